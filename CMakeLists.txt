@@ -48,7 +48,7 @@ target_link_libraries(
   skua_engine
   PUBLIC absl::flat_hash_map absl::random_random absl::strings absl::time
          arrow arrow_flight arrow_flight_sql aws-cpp-sdk-core boost_url crypto curl edit fmt gpr grpc grpc++ hwy isal
-         orc parquet pcre2-8 pq roaring simdjson spdlog sqlite3 thrift utf8proc z zstd)
+         orc parquet pcre2-8 pq roaring simdjson spdlog sqlite3 ssl thrift utf8proc z zstd)
 if(NOT SKUA_SANITIZE)
   target_link_libraries(skua_engine PUBLIC mimalloc)
 endif()

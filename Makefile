@@ -47,8 +47,8 @@ java: environment
 
 # DataSketches is here because it has no build for the project's Python.
 servers: java
-	@test -x $(SERVERS)/bin/python || $(CONDA) create -q -p $(SERVERS) --override-channels -c conda-forge \
-	  minio-server=2025.01.20 postgresql=18 datasketches=5.2 </dev/null
+	@test -x $(SERVERS)/bin/helm || $(CONDA) create -q -p $(SERVERS) --override-channels -c conda-forge \
+	  minio-server=2025.01.20 postgresql=18 datasketches=5.2 kubernetes-helm=4 </dev/null
 	@tools/peers/start-rest-catalog
 
 configure: environment
@@ -70,7 +70,7 @@ test-sanitize:
 test-threads:
 	$(MAKE) all python BUILD=build/sanitize-threads SANITIZE=thread
 	TSAN_OPTIONS=ignore_noninstrumented_modules=1 SKUA_BINARY=$(CURDIR)/build/sanitize-threads/skua \
-	  $(PYTHON) -m pytest tests/test_soak.py tests/protocol/test_admission.py $(ARGS)
+	  $(PYTHON) -m pytest tests/test_soak.py tests/protocol/test_admission.py tests/cluster/test_membership.py $(ARGS)
 
 test-clients: all python java
 	@tools/peers/install-clients $(CONDA)
@@ -81,8 +81,8 @@ test-interop: all python servers
 	$(PYTHON) -m pytest tests/interop $(ARGS)
 
 soak: all python servers
-	SKUA_CRASH_ROUNDS=200 SKUA_SOAK_SECONDS=1200 $(PYTHON) -m pytest tests/iceberg/test_crashes.py tests/test_soak.py \
-	  --timeout 3000 -s $(ARGS)
+	SKUA_CRASH_ROUNDS=200 SKUA_FAULT_ROUNDS=100 SKUA_SOAK_SECONDS=1200 $(PYTHON) -m pytest \
+	  tests/iceberg/test_crashes.py tests/cluster/test_faults.py tests/test_soak.py --timeout 3000 -s $(ARGS)
 
 fuzz: all python
 	$(MAKE) configure BUILD=build/sanitize SANITIZE=address,undefined

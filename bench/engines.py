@@ -41,25 +41,42 @@ class Series:
         return f"{self.engine} {self.mode}"
 
 
+def _register_once(server: servers.Server, dataset: Dataset) -> None:
+    registered = dataset.folder / "skua" / "registered"
+    if registered.exists():
+        return
+    server.client.execute(f"CREATE SCHEMA IF NOT EXISTS {dataset.schema}")
+    for name, table in dataset.tables().items():
+        server.client.execute(f"CALL iceberg.system.register_table('{dataset.schema}', '{name}', '{table.location}')")
+    registered.touch()
+
+
 @contextmanager
 def skua(setup: Setup, cache: bool = True, megabytes: int | None = None) -> Iterator[Execute]:
     """With `megabytes` as its memory limit, the kernel holds it to a quarter more, or the program's own size."""
     memory = f"{megabytes}MB" if megabytes else servers.SKUA_MEMORY_LIMIT
     dataset = setup.dataset
-    registered = dataset.folder / "skua" / "registered"
-    with servers.skua(setup.program, registered.parent, setup.threads, memory=memory) as server:
-        if not registered.exists():
-            server.client.execute(f"CREATE SCHEMA IF NOT EXISTS {dataset.schema}")
-            for name, table in dataset.tables().items():
-                server.client.execute(
-                    f"CALL iceberg.system.register_table('{dataset.schema}', '{name}', '{table.location}')"
-                )
-            registered.touch()
+    with servers.skua(setup.program, dataset.folder / "skua", setup.threads, memory=memory) as server:
+        _register_once(server, dataset)
         session = {} if cache else {"data_cache_enabled": "false"}
         with servers.hard_cap(server.pid, megabytes + max(megabytes // 4, 150)) if megabytes else nullcontext():
             yield lambda sql: server.client.execute(sql, dataset.schema, session)
         if megabytes:
             print(f"Under a limit of {memory}, Skua had {resident_megabytes(server.pid, 'VmHWM'):.0f} MB at most")
+
+
+@contextmanager
+def _cluster(setup: Setup, workers: int, forced: bool = False) -> Iterator[Execute]:
+    dataset = setup.dataset
+    with servers.skua_cluster(setup.program, dataset.folder / "skua", workers, forced) as (server, _):
+        _register_once(server, dataset)
+        yield lambda sql: server.client.execute(sql, dataset.schema)
+        [[sent]] = server.client.execute(
+            "SELECT sum(sent) FROM (SELECT max_by(sent, query_id) sent FROM system.runtime.queries JOIN "
+            "(SELECT query_id, sum(output_bytes) sent FROM system.runtime.tasks GROUP BY 1) USING (query_id) "
+            "GROUP BY query)"
+        )
+        print(f"With {workers} workers, one run of each query exchanged {sent / 1e6:.0f} MB")
 
 
 @contextmanager
@@ -97,12 +114,18 @@ DUCKDB_OWN = Series("duckdb", "own", partial(duck, own_storage=True))
 TRINO = Series("trino", "files", _trino)
 SKUA_1GB = Series("skua", "1GB", partial(skua, megabytes=1024))
 DUCKDB_1GB = Series("duckdb", "1GB", partial(duck, own_storage=False, megabytes=1024))
+SKUA_ONE_WORKER = Series("skua", "1-worker", partial(_cluster, workers=1))
+SKUA_TWO_WORKERS = Series("skua", "2-workers", partial(_cluster, workers=2))
+SKUA_FORCED = Series("skua", "3-forced", partial(_cluster, workers=3, forced=True))
 ALL_SERIES = [
     SKUA_FIRST,
     SKUA_WARM,
     SKUA_UNCACHED,
     SKUA_ONE_THREAD,
     SKUA_1GB,
+    SKUA_ONE_WORKER,
+    SKUA_TWO_WORKERS,
+    SKUA_FORCED,
     DUCKDB_FILES,
     DUCKDB_OWN,
     DUCKDB_1GB,

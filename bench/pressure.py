@@ -29,6 +29,8 @@ OVERSIZED = {
 }
 SHORT = "SELECT l_returnflag, count(*) FROM lineitem WHERE l_orderkey < 600000 GROUP BY 1"
 TO_CANCEL = OVERSIZED | {
+    "window of one partition": "SELECT max(s) FROM (SELECT sum(l_tax) OVER (ORDER BY l_partkey ROWS 9 PRECEDING) s "
+    "FROM lineitem)",
     "cross join": "SELECT count(*) FROM lineitem, supplier WHERE l_partkey % s_suppkey = s_suppkey",
     "regular expression": "SELECT count_if(regexp_like(lpad(l_comment, 70, 'a'), '^(a|aa)+[0-9]')) FROM lineitem",
 }

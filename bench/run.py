@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from bench import clients, latency, pressure, remote, report, timing, writes
+from bench import clients, latency, pressure, remote, report, scheduler, timing, writes
 from bench.cache import CHECKOUT, progress
 from bench.dataset import Dataset
 from bench.engines import ALL_SERIES, Series, Setup
@@ -20,6 +20,7 @@ SCENARIOS = {
     "clients": (clients.print_clients, 1),
     "oversized": (pressure.print_oversized, 10),
     "fairness": (pressure.print_fairness, 1),
+    "scheduler": (scheduler.print_scheduler, 1),
 }
 
 

@@ -1,6 +1,7 @@
 """Starts and stops the engines that run as servers."""
 
 import os
+import secrets
 import socket
 import subprocess
 import time
@@ -92,6 +93,37 @@ def skua(
     command += ["--memory-limit", memory, "--threads", str(threads), "--allow-path", WAREHOUSE, *more]
     with _serve(command, port, ROOT / "skua.log", "SELECT 1", poll_seconds=0.001) as server:
         yield replace(server, flight_port=flight_port)
+
+
+def await_workers(coordinator: Server, count: int) -> None:
+    deadline = time.monotonic() + START_TIMEOUT_SECONDS
+    while coordinator.client.execute("SELECT count(*) FROM system.runtime.nodes WHERE NOT coordinator") != [[count]]:
+        if time.monotonic() > deadline:
+            raise SystemExit(f"The coordinator never had {count} workers; see {ROOT / 'workers.log'}")
+        time.sleep(0.05)
+
+
+@contextmanager
+def skua_cluster(
+    program: Path, data_dir: Path, workers: int, forced: bool = False, memory: str = SKUA_MEMORY_LIMIT
+) -> Iterator[tuple[Server, list[int]]]:
+    """A coordinator that runs no tasks, and the process ids of its workers, which have one thread each."""
+    os.environ.setdefault("SKUA_CLUSTER_SECRET", secrets.token_hex())
+    settings = ROOT / "cluster.toml"
+    settings.write_text(f"[coordinator]\nrun_tasks = false\nforce_distribution = {str(forced).lower()}\n")
+    with ExitStack() as running:
+        server = running.enter_context(skua(program, data_dir, 1, "--config", settings))
+        log = running.enter_context((ROOT / "workers.log").open("w"))
+        command: list[str | Path] = [program, "worker", "--coordinator", f"http://127.0.0.1:{server.port}"]
+        command += ["--threads", "1", "--memory-limit", memory, "--port"]
+        pids: list[int] = []
+        while len(pids) < workers:
+            worker = running.enter_context(subprocess.Popen([*command, str(free_port())], stdout=log, stderr=log))
+            running.callback(worker.kill)
+            pids.append(worker.pid)
+            # Or another socket might take the next one's port.
+            await_workers(server, len(pids))
+        yield server, pids
 
 
 @contextmanager

@@ -51,10 +51,10 @@ class Result:
 class Client:
     """One kept-alive connection to Skua or Trino."""
 
-    def __init__(self, port):
+    def __init__(self, port, host="127.0.0.1"):
         self.port = port
-        self.url = f"http://127.0.0.1:{port}"
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+        self.url = f"http://{host}:{port}"
+        self.connection = http.client.HTTPConnection(host, port, timeout=120)
 
     def request(self, method, url, body=None, headers=None):
         try:
@@ -105,20 +105,20 @@ class Client:
         raise AssertionError(f"{sql} did not fail: {result}")
 
 
-class Server(Client):
-    """`skua serve` with its data and log in `folder`, as a context manager. It must last until the end."""
+class Program(Client):
+    """A `skua` that listens, with its log in `folder`, as a context manager. It must last until the end."""
 
-    def __init__(self, folder, *arguments, environment=None):
-        super().__init__(free_port())
+    def __init__(self, folder, subcommand, *arguments, environment=None, host="127.0.0.1", launcher=()):
+        super().__init__(free_port(), host)
         self.folder = Path(folder)
-        self.data_dir = self.folder / "data"
-        self.log = self.folder / "server.log"
+        self.log = self.folder / f"{subcommand}-{self.port}.log"
         self.flight_port = free_port()
         self.flight_url = f"grpc://127.0.0.1:{self.flight_port}"
-        command = [BINARY, "serve", "--port", str(self.port), "--flight-port", str(self.flight_port)]
-        command += ["--data-dir", self.data_dir, *arguments]
+        command = [*launcher, BINARY, subcommand, "--port", str(self.port), "--flight-port", str(self.flight_port)]
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | (environment or {}))
+            self.process = subprocess.Popen(
+                [*command, *arguments], stdout=log, stderr=log, env=os.environ | (environment or {})
+            )
 
     @property
     def is_sanitized(self):
@@ -156,11 +156,18 @@ class Server(Client):
             self.process.kill()
 
 
+class Server(Program):
+    """`skua serve`, with its data in `folder`."""
+
+    def __init__(self, folder, *arguments, environment=None):
+        self.data_dir = Path(folder) / "data"
+        super().__init__(folder, "serve", "--data-dir", self.data_dir, *arguments, environment=environment)
+
+
 # Session properties that each turn a fast path off. No answer may depend on them.
 SLOW_PATHS = {
     "rules-off": {"optimizer_rules_enabled": "false", "direct_keys_enabled": "false"},
     "tiny-batches": {"batch_rows": "13", "data_cache_enabled": "false"},
     "one-thread": {"task_concurrency": "1", "runtime_filters_enabled": "false"},
-    "exchanges": {"force_exchanges": "true"},
     "spilling": {"force_spilling": "true"},
 }

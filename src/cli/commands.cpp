@@ -58,8 +58,17 @@ int serve(Configuration configuration) {
   const uint16_t port = configuration.httpPort;
   if (port == 0 && configuration.flightPort == 0)
     fail(ErrorCode::CONFIGURATION_INVALID, "Both ports are 0, which leaves nothing to serve");
-  if (port != 0) configuration.httpUri = fmt::format("http://localhost:{}", port);
-  HttpServer server(port);
+  const cluster::Security& security = configuration.cluster.security;
+  const std::string& address = configuration.cluster.listenAddress;
+  if (!address.empty() && !isLoopback(address) && security.secret.empty() &&
+      !configuration.origins.allowsRemoteClients) {
+    fail(ErrorCode::CONFIGURATION_INVALID,
+         "Nobody signs in, so whoever reaches {} could run any SQL. If that is meant, set "
+         "coordinator.allow_remote_clients = true",
+         address);
+  }
+  if (port != 0) configuration.httpUri = security.urlOf("localhost", port);
+  HttpServer server(address, port, security.tls);
   Coordinator coordinator(configuration);
   TrinoProtocol protocol(coordinator, configuration.origins);
   const std::unique_ptr<FlightServer> flight = startFlight(coordinator, configuration.flightPort);
@@ -69,10 +78,10 @@ int serve(Configuration configuration) {
   if (port != 0) {
     fmt::println(
         "  skua sql --host localhost --port {0}\n"
-        "  trino --server http://localhost:{0}\n"
+        "  trino --server {1}\n"
         "  jdbc:trino://localhost:{0}\n"
         "  trino.dbapi.connect(host=\"localhost\", port={0}, user=\"me\")",
-        port);
+        port, configuration.httpUri);
   }
   if (flight)
     fmt::println("  adbc_driver_flightsql.dbapi.connect(\"grpc://localhost:{}\")",
@@ -85,14 +94,15 @@ int serve(Configuration configuration) {
 int runSql(Configuration configuration, SqlOptions options) {
   options.session.timeZone = TimeZone::local().name();
   if (options.host) {
-    const bool isBareVersion6 = options.host->contains(':') && !options.host->starts_with('[');
-    const std::string host = isBareVersion6 ? "[" + *options.host + "]" : *options.host;
     if (options.usesFlight)
-      return runShell(*connectFlight(host, options.port.value_or(kDefaultFlightPort), options.session), options);
+      return runShell(*connectFlight(*options.host, options.port.value_or(kDefaultFlightPort), options.session),
+                      options);
     client::TrinoClient client(
-        connectHttp(fmt::format("http://{}:{}", host, options.port.value_or(configuration.httpPort))), options.session);
+        connectHttp("http://" + joinHostAndPort(*options.host, options.port.value_or(configuration.httpPort))),
+        options.session);
     return runShell(client, options);
   }
+  configuration.cluster = {};
   // With no server between them, the engine may read whatever its user may.
   configuration.allowedFolders = {"/"};
   // Output that waits in a pager is not abandoned.

@@ -8,6 +8,7 @@
 namespace skua {
 
 int serve(Configuration configuration);
+int work(Configuration configuration);
 
 struct SqlOptions {
   /// Without a host, the engine runs in this process.

@@ -64,6 +64,12 @@ const std::map<std::string_view, Reader> kReaders = {
      [](Configuration& c, const Entry& e) { c.origins.trustedProxies = e.list(&Entry::network); }},
     {"coordinator.allowed_hosts",
      [](Configuration& c, const Entry& e) { c.origins.allowedHosts = e.list(&Entry::host); }},
+    {"coordinator.allow_remote_clients",
+     [](Configuration& c, const Entry& e) { c.origins.allowsRemoteClients = e.boolean(); }},
+    {"coordinator.run_tasks", [](Configuration& c, const Entry& e) { c.cluster.runsTasks = e.boolean(); }},
+    {"coordinator.worker_wait", [](Configuration& c, const Entry& e) { c.cluster.workerWait = e.time(); }},
+    {"coordinator.exchange_port",
+     [](Configuration& c, const Entry& e) { c.cluster.exchangePort = e.integer(0, UINT16_MAX); }},
     {"coordinator.force_distribution", [](Configuration& c, const Entry& e) { c.forceDistribution = e.boolean(); }},
     {"coordinator.client_timeout", [](Configuration& c, const Entry& e) { c.clientTimeout = e.time(); }},
     {"coordinator.shutdown_timeout", [](Configuration& c, const Entry& e) { c.shutdownTimeout = e.time(); }},
@@ -76,6 +82,10 @@ const std::map<std::string_view, Reader> kReaders = {
     {"resources.spill_dir", [](Configuration& c, const Entry& e) { c.spill.folder = e.path(); }},
     {"resources.spill_limit", [](Configuration& c, const Entry& e) { c.spill.quota = e.size(); }},
     {"resources.threads", [](Configuration& c, const Entry& e) { c.threads = e.integer(1, kMaxThreads); }},
+    {"tls.certificate", [](Configuration& c, const Entry& e) { c.cluster.security.tls.certificate = e.path(); }},
+    {"tls.key", [](Configuration& c, const Entry& e) { c.cluster.security.tls.key = e.path(); }},
+    {"tls.authority", [](Configuration& c, const Entry& e) { c.cluster.security.tls.authority = e.path(); }},
+    {"worker.shutdown_timeout", [](Configuration& c, const Entry& e) { c.shutdownTimeout = e.time(); }},
     {"storage.data_dir", [](Configuration& c, const Entry& e) { c.dataFolder = e.path(); }},
     {"storage.catalog_dir", [](Configuration& c, const Entry& e) { c.catalogFolder = e.path(); }},
     {"storage.allow_paths", [](Configuration& c, const Entry& e) { c.allowedFolders = e.list(&Entry::path); }},
@@ -105,6 +115,9 @@ Configuration readConfiguration(const std::filesystem::path& path) {
   } catch (const toml::parse_error& error) {
     fail(ErrorCode::CONFIGURATION_INVALID, "{}:{}: {}", path.string(), error.source().begin.line, error.description());
   }
+  if (const TlsFiles& tls = configuration.cluster.security.tls;
+      tls.certificate.empty() != tls.key.empty() || (!tls.isOn() && !tls.authority.empty()))
+    fail(ErrorCode::CONFIGURATION_INVALID, "{}: TLS needs both tls.certificate and tls.key", path.string());
   return configuration;
 }
 

@@ -10,6 +10,9 @@ struct Configuration : CoordinatorOptions {
   uint16_t httpPort = 8080;
   std::optional<uint16_t> flightPort;
   OriginRules origins;
+  /// These two are a worker's.
+  std::vector<std::string> coordinators;
+  std::string advertisedHost;
 };
 
 inline constexpr uint16_t kDefaultFlightPort = 50051;

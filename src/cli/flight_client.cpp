@@ -140,7 +140,7 @@ class FlightSqlClient final : public client::SqlClient, private rpc::sql::Flight
 
 std::unique_ptr<client::SqlClient> connectFlight(const std::string& host, uint16_t port,
                                                  const client::ClientSession& session) {
-  const std::string address = fmt::format("grpc://{}:{}", host, port);
+  const std::string address = "grpc://" + joinHostAndPort(host, port);
   rpc::FlightClientOptions options = rpc::FlightClientOptions::Defaults();
   options.middleware.push_back(rpc::GetCookieFactory());
   try {

@@ -34,12 +34,10 @@ void prepareProcess() {
 }
 
 /// CLI11 applies options in the order in which they are added here, so flags override the file.
-CLI::Option_group* addEngineOptions(CLI::App& command, Configuration& configuration) {
+CLI::Option_group* addResourceOptions(CLI::App& command, Configuration& configuration) {
   CLI::Option_group* group = command.add_option_group("Engine");
   group->add_option_function<std::string>(
       "--config", [&](const std::string& file) { configuration = readConfiguration(file); }, "A TOML file of settings");
-  group->add_option("--data-dir", configuration.dataFolder, "The folder of the embedded Iceberg catalog [skua-data]");
-  group->add_option("--catalog-dir", configuration.catalogFolder, "A folder of NAME.properties files, one a catalog");
   const auto addSize = [&](const std::string& name, std::optional<int64_t>& size, const std::string& help) {
     const auto read = [name, &size](const std::string& text) {
       size = parseDataSize(text);
@@ -53,6 +51,13 @@ CLI::Option_group* addEngineOptions(CLI::App& command, Configuration& configurat
   addSize("--spill-limit", configuration.spill.quota, "For the spill files of all queries [80% of the free disk]");
   group->add_option("--threads", configuration.threads, "Threads that run queries [one a core]")
       ->check(CLI::Range(1, kMaxThreads));
+  return group;
+}
+
+CLI::Option_group* addEngineOptions(CLI::App& command, Configuration& configuration) {
+  CLI::Option_group* group = addResourceOptions(command, configuration);
+  group->add_option("--data-dir", configuration.dataFolder, "The folder of the embedded Iceberg catalog [skua-data]");
+  group->add_option("--catalog-dir", configuration.catalogFolder, "A folder of NAME.properties files, one a catalog");
   group->add_option("--allow-path", configuration.allowedFolders, "A local folder that SQL may read; repeat for more");
   return group;
 }
@@ -94,7 +99,19 @@ int run(int argc, char** argv) {
   std::optional<uint16_t> flightPort;
   serveCommand.add_option("--port", port, "The port for Trino's clients; 0 for none [8080]");
   serveCommand.add_option("--flight-port", flightPort, "The port for Flight SQL; 0 for none [50051]");
+  std::string address;
+  serveCommand.add_option("--listen", address, "The address for Trino's clients and for workers [loopback]");
   addEngineOptions(serveCommand, configuration);
+
+  CLI::App& workerCommand = *app.add_subcommand("worker", "Run tasks for a coordinator");
+  std::vector<std::string> coordinators;
+  std::string advertisedHost;
+  workerCommand.add_option("--coordinator", coordinators, "Its URL; repeat to work for several")->required();
+  workerCommand.add_option("--port", port, "The port for tasks [8080]");
+  workerCommand.add_option("--flight-port", flightPort, "The port for exchanges [any that is free]");
+  workerCommand.add_option("--listen", address, "The address [loopback if the coordinator's is, or else 0.0.0.0]");
+  workerCommand.add_option("--advertise", advertisedHost, "This host, for other nodes [as the coordinator sees it]");
+  addResourceOptions(workerCommand, configuration);
 
   SqlOptions sql;
   addSqlOptions(*app.add_subcommand("sql", "Run SQL from a prompt, -e, a file or standard input"), sql, configuration);
@@ -106,6 +123,11 @@ int run(int argc, char** argv) {
   }
   configuration.httpPort = port.value_or(configuration.httpPort);
   if (flightPort) configuration.flightPort = flightPort;
+  configuration.cluster.listenAddress = address;
+  configuration.coordinators = coordinators;
+  configuration.advertisedHost = advertisedHost;
+  if (const char* secret = std::getenv(cluster::kSecretVariable)) configuration.cluster.security.secret = secret;
+  if (workerCommand) return work(configuration);
   return serveCommand ? serve(configuration) : runSql(configuration, sql);
 }
 

@@ -49,6 +49,11 @@ HttpResponse HttpResponse::text(int status, std::string text) {
 
 HttpResponse HttpResponse::json(std::string json) { return withBody(200, "application/json", std::move(json)); }
 
+std::string joinHostAndPort(std::string_view host, uint16_t port) {
+  return host.contains(':') && !host.starts_with('[') ? fmt::format("[{}]:{}", host, port)
+                                                      : fmt::format("{}:{}", host, port);
+}
+
 std::string formEncode(std::string_view text) {
   return boost::urls::encode(text, boost::urls::unreserved_chars, formOptions());
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +34,7 @@ struct HttpRequest {
   std::string body;
   /// The address that a server got it from.
   std::string peer;
+  bool cameOverTls = false;
 };
 
 struct HttpResponse {
@@ -43,6 +46,23 @@ struct HttpResponse {
   static HttpResponse text(int status, std::string text);
   static HttpResponse json(std::string json);
 };
+
+/// Sends the reply to one request. Call it once, from any thread, at any time: a request that waits holds no thread.
+using Respond = std::function<void(HttpResponse)>;
+
+/// PEM files. Without a certificate, TLS is off.
+struct TlsFiles {
+  std::string certificate;
+  std::string key;
+  /// Who has signed the other nodes' certificates; by default, this node's own.
+  std::string authority;
+
+  bool isOn() const { return !certificate.empty(); }
+  const std::string& trusted() const { return authority.empty() ? certificate : authority; }
+};
+
+/// `host:port`, with brackets around an IPv6 address.
+std::string joinHostAndPort(std::string_view host, uint16_t port);
 
 /// The application/x-www-form-urlencoded escaping that Trino's headers use.
 std::string formEncode(std::string_view text);

@@ -14,7 +14,7 @@ size_t appendBody(char* data, size_t, size_t bytes, void* body) {
   return bytes;
 }
 
-HttpResponse perform(CURL* curl, const std::string& origin, std::chrono::milliseconds timeout,
+HttpResponse perform(CURL* curl, const std::string& origin, std::chrono::milliseconds timeout, const HttpRoute& route,
                      const HttpRequest& request) {
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> lines(nullptr, curl_slist_free_all);
   for (const auto& [name, value] : request.headers.lines()) {
@@ -36,6 +36,8 @@ HttpResponse perform(CURL* curl, const std::string& origin, std::chrono::millise
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectTimeoutSeconds);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout.count());
+  if (route.isDirect) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (!route.authority.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, route.authority.c_str());
   curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, appendBody);
@@ -55,11 +57,11 @@ HttpResponse perform(CURL* curl, const std::string& origin, std::chrono::millise
 
 }  // namespace
 
-HttpTransport connectHttp(std::string origin, std::chrono::milliseconds timeout) {
+HttpTransport connectHttp(std::string origin, std::chrono::milliseconds timeout, HttpRoute route) {
   std::shared_ptr<CURL> curl(curl_easy_init(), curl_easy_cleanup);
   SKUA_CHECK(curl);
-  return [curl, timeout, origin = std::move(origin)](const HttpRequest& request) {
-    return perform(curl.get(), origin, timeout, request);
+  return [curl, timeout, origin = std::move(origin), route = std::move(route)](const HttpRequest& request) {
+    return perform(curl.get(), origin, timeout, route, request);
   };
 }
 

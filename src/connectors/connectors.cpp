@@ -11,11 +11,7 @@
 
 namespace skua {
 
-ConnectorFactory::ConnectorFactory(MemoryBudget& budget, std::filesystem::path dataFolder,
-                                   std::vector<std::filesystem::path> allowedFolders)
-    : cache_(std::make_shared<storage::Cache>(budget)),
-      dataFolder_(std::move(dataFolder)),
-      allowedFolders_(std::move(allowedFolders)) {
+ConnectorFactory::ConnectorFactory(MemoryBudget& budget) : cache_(std::make_shared<storage::Cache>(budget)) {
   budget.setReclaimer([weak = std::weak_ptr(cache_)](int64_t bytes) {
     const std::shared_ptr<storage::Cache> cache = weak.lock();
     return cache && cache->evict(bytes);
@@ -30,12 +26,14 @@ ConnectorFactory::~ConnectorFactory() {
 
 const AccountPtr& ConnectorFactory::cacheAccount() const { return cache_->account(); }
 
-std::shared_ptr<Connector> ConnectorFactory::create(const std::string& catalog,
-                                                    std::map<std::string, std::string> values) const {
-  CatalogProperties properties(catalog, std::move(values));
+std::shared_ptr<Connector> ConnectorFactory::create(const CatalogDefinition& catalog) const {
+  CatalogProperties properties(catalog.name, catalog.properties);
   const std::string name = properties.choice("connector.name", {"iceberg", "memory", "tpch"}, std::nullopt);
   std::shared_ptr<Connector> connector;
-  if (name == "iceberg") connector = iceberg::makeConnector(properties, cache_, dataFolder_, allowedFolders_);
+  if (name == "iceberg") {
+    connector = iceberg::makeConnector(properties, cache_, catalog.dataFolder,
+                                       {catalog.allowedFolders.begin(), catalog.allowedFolders.end()});
+  }
   if (name == "memory") connector = memory::makeConnector(properties);
   if (name == "tpch") connector = tpch::makeConnector(properties);
   properties.refuseUnknown();

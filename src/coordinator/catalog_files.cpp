@@ -19,24 +19,24 @@ class BrokenConnector final : public Connector {
   std::string reason_;
 };
 
-std::shared_ptr<Connector> createOrBreak(const std::string& name,
-                                         absl::FunctionRef<std::shared_ptr<Connector>()> create) {
-  try {
-    return create();
-  } catch (const Error& error) {
-    std::string reason = fmt::format("Catalog '{}' failed to load: {}", name, error.message());
-    spdlog::error("{}", reason);
-    return std::make_shared<BrokenConnector>(reason);
-  }
-}
-
 }  // namespace
 
-Catalogs loadCatalogs(const std::optional<std::filesystem::path>& folder, const ConnectorFactory& factory) {
+Catalogs loadCatalogs(const std::optional<std::filesystem::path>& folder, const ConnectorFactory& factory,
+                      const CatalogDefinition& common, CatalogDefinitions& definitions) {
   Catalogs catalogs;
+  const auto add = [&](const std::string& name, absl::FunctionRef<std::map<std::string, std::string>()> read) {
+    try {
+      definitions[name] = {name, read(), common.dataFolder, common.allowedFolders};
+      catalogs[name] = factory.create(definitions[name]);
+    } catch (const Error& error) {
+      std::string reason = fmt::format("Catalog '{}' failed to load: {}", name, error.message());
+      spdlog::error("{}", reason);
+      catalogs[name] = std::make_shared<BrokenConnector>(reason);
+    }
+  };
   if (!folder) {
     for (std::string name : {"iceberg", "memory", "tpch"}) {
-      catalogs[name] = createOrBreak(name, [&] { return factory.create(name, {{"connector.name", name}}); });
+      add(name, [&] { return std::map<std::string, std::string>{{"connector.name", name}}; });
     }
     return catalogs;
   }
@@ -54,8 +54,7 @@ Catalogs loadCatalogs(const std::optional<std::filesystem::path>& folder, const 
     if (name == kSystemCatalog || catalogs.contains(name)) {
       fail(ErrorCode::CONFIGURATION_INVALID, "{}: there is already a catalog named '{}'", path.string(), name);
     }
-    catalogs[name] =
-        createOrBreak(name, [&] { return factory.create(name, parseProperties(readConfigurationFile(path))); });
+    add(name, [&] { return parseProperties(readConfigurationFile(path)); });
   }
   return catalogs;
 }

@@ -2,17 +2,13 @@
 
 #include <fmt/chrono.h>
 
-#include "base/allocator.h"
+#include "cluster/cluster.h"
 #include "coordinator/catalog_files.h"
-#include "coordinator/machine.h"
 #include "coordinator/system/system_catalog.h"
-#include "types/identifier_text.h"
 
 namespace skua {
 namespace {
 
-/// The rest is for code, stacks, the allocator's slack and the system's file cache.
-constexpr double kDefaultMemoryShare = 0.7;
 constexpr size_t kMaxActiveQueries = 20'000;
 constexpr size_t kMaxActiveSqlBytes = 256 << 20;
 /// What a driver of a heavy query holds that cannot spill, many times over.
@@ -20,32 +16,53 @@ constexpr int64_t kBytesPerHeavyDriver = 96 << 20;
 constexpr auto kHistoryAge = std::chrono::minutes(15);
 constexpr size_t kHistoryBytes = 16 << 20;
 constexpr size_t kBytesOfEmptyQuery = 1500;
-/// Memory that is kept costs no page faults, so it goes back only after a real pause.
-constexpr auto kIdleBeforeRelease = std::chrono::seconds(30);
+constexpr size_t kBytesPerTask = 200;
 
 AdmissionLimits withDefaults(AdmissionLimits limits, int64_t memory, int threads) {
   if (!limits.heavy) limits.heavy = std::clamp<int64_t>(memory / threads / kBytesPerHeavyDriver, 2, limits.running + 2);
   return limits;
 }
 
+CatalogDefinition foldersOf(const CoordinatorOptions& options) {
+  CatalogDefinition common{.dataFolder = std::filesystem::absolute(options.dataFolder)};
+  for (const std::filesystem::path& folder : options.allowedFolders)
+    common.allowedFolders.push_back(std::filesystem::absolute(folder));
+  return common;
+}
+
 }  // namespace
 
 Coordinator::Coordinator(CoordinatorOptions options)
     : options_(std::move(options)),
-      nodeId_(formatUuid(secureRandomBytes(16))),
-      budget_(options_.memoryLimit.value_or(static_cast<int64_t>(usableMemory() * kDefaultMemoryShare))),
-      connectorFactory_(budget_, options_.dataFolder, options_.allowedFolders),
-      workspace_(budget_, connectorFactory_.cacheAccount(), options_.spill),
-      catalogs_(loadCatalogs(options_.catalogFolder, connectorFactory_)),
-      admission_(withDefaults(options_.admission, budget_.limit(), options_.threads.value_or(usableCores())),
-                 statementThreads_),
-      scheduler_(options_.threads.value_or(usableCores())) {
+      node_(options_),
+      catalogs_(loadCatalogs(options_.catalogFolder, node_.connectors, foldersOf(options_), catalogDefinitions_)),
+      admission_(withDefaults(options_.admission, node_.budget.limit(), node_.threadCount), statementThreads_),
+      scheduler_(node_.threadCount) {
   catalogs_.emplace(kSystemCatalog, makeSystemConnector(*this));
+  if (!options_.cluster.security.secret.empty()) {
+    cluster_ = std::make_unique<cluster::Cluster>(options_.cluster, node_.id, catalogDefinitions_,
+                                                  Engine{scheduler_, node_.workspace});
+  } else if (!options_.cluster.runsTasks) {
+    fail(ErrorCode::CONFIGURATION_INVALID, "coordinator.run_tasks = false needs workers, and so {}",
+         cluster::kSecretVariable);
+  }
 }
 
 Coordinator::~Coordinator() {
   for (const auto& query : queries()) query->cancel({ErrorCode::SERVER_SHUTTING_DOWN, "Server is shutting down"});
   statementThreads_.stop();
+  if (cluster_) cluster_->awaitQueries();
+}
+
+Topology Coordinator::topology() const { return cluster_ ? cluster_->topology() : Topology(); }
+
+std::shared_ptr<Execution> Coordinator::execute(StagedPlan stages, std::shared_ptr<QueryContext> context,
+                                                std::shared_ptr<ResultSink> sink) {
+  const auto isElsewhere = [](const Stage& stage) { return stage.placement != Placement::Coordinator; };
+  if (cluster_ && std::ranges::any_of(stages, isElsewhere))
+    return cluster_->start(std::move(stages), std::move(context), std::move(sink));
+  return startTask(std::move(stages), std::move(context), {scheduler_, node_.workspace}, std::move(sink),
+                   std::make_shared<Peers>());
 }
 
 std::shared_ptr<Query> Coordinator::submit(QueryRequest request, Query::OutputFactory makeOutput) {
@@ -60,7 +77,6 @@ std::shared_ptr<Query> Coordinator::submit(QueryRequest request, Query::OutputFa
   queriesById_.emplace(query->id(), query);
   active_.insert(query);
   activeSqlBytes_ += query->sqlBytes();
-  lastBusy_ = Clock::now();
   return query;
 }
 
@@ -83,6 +99,9 @@ void Coordinator::tick() {
     if (!query->enforceLimits(options_.clientTimeout)) retire(query);
   }
   transactions_.endIdle(options_.clientTimeout);
+  if (cluster_) cluster_->tick();
+  if (!active.empty()) node_.noteBusy();
+  node_.releaseMemoryIfIdle();
 
   lock.lock();
   Clock::time_point now = Clock::now();
@@ -90,12 +109,6 @@ void Coordinator::tick() {
     queriesById_.erase(history_.front().query->id());
     historyBytes_ -= history_.front().bytes;
     history_.pop_front();
-  }
-  if (!active.empty()) lastBusy_ = now;
-  if (lastBusy_ && now - *lastBusy_ > kIdleBeforeRelease) {
-    lastBusy_.reset();
-    lock.unlock();
-    statementThreads_.submit(releaseFreeMemory);
   }
 }
 
@@ -116,7 +129,7 @@ bool Coordinator::hasDrained() const {
 
 void Coordinator::retire(const std::shared_ptr<Query>& query) {
   size_t bytes = kBytesOfEmptyQuery + query->sql().size() + query->user().size() + query->source().value_or("").size() +
-                 query->output().retainedBytes();
+                 query->output().retainedBytes() + query->tasks().size() * kBytesPerTask;
   std::scoped_lock lock(mutex_);
   active_.erase(query);
   activeSqlBytes_ -= query->sqlBytes();

@@ -4,23 +4,25 @@
 #include <filesystem>
 
 #include "base/blocking.h"
-#include "connectors/connectors.h"
+#include "cluster/node.h"
+#include "cluster/options.h"
 #include "coordinator/admission.h"
 #include "coordinator/query.h"
 #include "types/time_zone.h"
 
 namespace skua {
 
-struct CoordinatorOptions {
+namespace cluster {
+class Cluster;
+}
+
+struct CoordinatorOptions : cluster::ResourceOptions {
   std::filesystem::path dataFolder = "skua-data";
   /// Without one, the default catalogs exist.
   std::optional<std::filesystem::path> catalogFolder;
   std::vector<std::filesystem::path> allowedFolders;
-  /// By default, most of what the machine or container has.
-  std::optional<int64_t> memoryLimit;
-  /// By default, one for each core that the process may use.
-  std::optional<int> threads;
-  SpillOptions spill;
+  /// Without a secret, it takes no workers.
+  cluster::ClusterOptions cluster;
   AdmissionLimits admission;
   bool forceDistribution = false;
   /// No session can lift it.
@@ -55,15 +57,20 @@ class Coordinator {
   bool hasDrained() const;
 
   const CoordinatorOptions& options() const { return options_; }
-  const std::string& nodeId() const { return nodeId_; }
+  const std::string& nodeId() const { return node_.id; }
   /// The last part of every query id.
-  std::string_view coordinatorId() const { return std::string_view(nodeId_).substr(0, 5); }
+  std::string_view coordinatorId() const { return std::string_view(node_.id).substr(0, 5); }
   /// For clients that name none.
   TimeZone timeZone() const { return timeZone_; }
   const Catalogs& catalogs() const { return catalogs_; }
   OpenTransactions& transactions() { return transactions_; }
-  MemoryBudget& budget() { return budget_; }
-  Workspace& workspace() { return workspace_; }
+  MemoryBudget& budget() { return node_.budget; }
+  /// Null if it takes no workers.
+  cluster::Cluster* cluster() const { return cluster_.get(); }
+  Topology topology() const;
+  /// On this node or on the cluster, as the stages say. As startTask otherwise.
+  std::shared_ptr<Execution> execute(StagedPlan stages, std::shared_ptr<QueryContext> context,
+                                     std::shared_ptr<ResultSink> sink);
   Admission& admission() { return admission_; }
   Scheduler& scheduler() { return scheduler_; }
   BlockingThreads& statementThreads() { return statementThreads_; }
@@ -80,11 +87,9 @@ class Coordinator {
   void retire(const std::shared_ptr<Query>& query);
 
   const CoordinatorOptions options_;
-  const std::string nodeId_;
   const TimeZone timeZone_ = TimeZone::local();
-  MemoryBudget budget_;
-  ConnectorFactory connectorFactory_;
-  Workspace workspace_;
+  cluster::Node node_;
+  CatalogDefinitions catalogDefinitions_;
   Catalogs catalogs_;
   OpenTransactions transactions_;
 
@@ -97,11 +102,10 @@ class Coordinator {
   std::optional<Clock::time_point> drainingSince_;
   std::deque<Retired> history_;
   size_t historyBytes_ = 0;
-  /// Empty once the free memory has gone back to the system.
-  std::optional<Clock::time_point> lastBusy_;
 
   BlockingThreads statementThreads_;
   Admission admission_;
+  std::unique_ptr<cluster::Cluster> cluster_;
   Scheduler scheduler_;
 };
 

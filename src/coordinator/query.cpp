@@ -75,6 +75,14 @@ QueryStatus Query::status() const {
   return status;
 }
 
+std::vector<TaskSummary> Query::tasks() const {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Execution> execution = execution_;
+  if (!execution) return endedTasks_;
+  lock.unlock();
+  return summarize(execution->reports());
+}
+
 void Query::start() {
   std::unique_lock lock(mutex_);
   std::unique_ptr<QueryRequest> request = std::move(request_);
@@ -190,7 +198,7 @@ void Query::carryOut(Work work, std::shared_ptr<QueryContext> context) {
       status_.planned = system_clock::now();
       if (cancelReason_ && !work.stages.empty()) throw Error(*cancelReason_);
     }
-    explainAnalyze_ = work.explainAnalyze;
+    if (work.explainAnalyze) analyzed_ = work.stages;
     output_->begin(work.header);
     if (!work.rows.empty()) output_->write(toBatch(work.header.types, work.rows));
     if (work.stages.empty()) return;
@@ -227,6 +235,7 @@ std::shared_ptr<QueryContext> Query::makeContext(const QueryRequest& request, st
       .catalog = lower(connection.catalog),
       .schema = lower(connection.schema),
       .settings = options.settings,
+      .topology = coordinator_.topology(),
       .catalogProperties = std::move(options.catalogProperties),
       .path = connection.path.value_or(""),
       .upload = request.upload};
@@ -236,8 +245,7 @@ std::shared_ptr<QueryContext> Query::makeContext(const QueryRequest& request, st
 
 void Query::launch(StagedPlan stages, std::shared_ptr<QueryContext> context) {
   std::shared_ptr<ResultSink> sink(shared_from_this(), static_cast<ResultSink*>(this));
-  auto execution = Execution::start(std::move(stages), std::move(context), coordinator_.scheduler(),
-                                    coordinator_.workspace(), std::move(sink));
+  auto execution = coordinator_.execute(std::move(stages), std::move(context), std::move(sink));
   std::unique_lock lock(mutex_);
   execution_ = execution;
   auto outcome = std::exchange(earlyOutcome_, std::nullopt);
@@ -250,10 +258,10 @@ void Query::launch(StagedPlan stages, std::shared_ptr<QueryContext> context) {
   }
 }
 
-bool Query::hasRoom(const Waker& waker) { return explainAnalyze_ || output_->hasRoom(waker); }
+bool Query::hasRoom(const Waker& waker) { return analyzed_ || output_->hasRoom(waker); }
 
 void Query::write(const Batch& batch) {
-  if (!explainAnalyze_) output_->write(batch);
+  if (!analyzed_) output_->write(batch);
 }
 
 void Query::finish(std::optional<Error> failure) {
@@ -268,14 +276,18 @@ void Query::finish(std::optional<Error> failure) {
 }
 
 void Query::endExecution(const Execution& execution, std::optional<Error> failure) {
-  if (explainAnalyze_ && !failure) {
-    failure = attempt(
-        [&] { output_->write({{Vector::constant(TypeId::Varchar, Value(execution.explainAnalyze()), 1)}, 1}); });
+  const TaskReports reports = execution.reports();
+  if (const std::optional<StagedPlan> stages = std::exchange(analyzed_, std::nullopt); stages && !failure) {
+    failure = attempt([&] {
+      const std::string text = explainRun(*stages, reports, system_clock::now() - status().planned.value());
+      output_->write({{Vector::constant(TypeId::Varchar, Value(text), 1)}, 1});
+    });
   }
   ExecutionProgress progress = execution.progress();
   {
     std::scoped_lock lock(mutex_);
     status_.progress = progress;
+    endedTasks_ = summarize(reports);
     execution_.reset();
   }
   end(std::move(failure));

@@ -63,6 +63,7 @@ class Query final : public std::enable_shared_from_this<Query>, private ResultSi
   size_t sqlBytes() const { return sqlBytes_; }
   QueryOutput& output() const { return *output_; }
   QueryStatus status() const;
+  std::vector<TaskSummary> tasks() const;
 
   /// Returns at once. Only the first call counts.
   void start();
@@ -97,13 +98,15 @@ class Query final : public std::enable_shared_from_this<Query>, private ResultSi
   const std::string sql_;
   const size_t sqlBytes_;
   const std::unique_ptr<QueryOutput> output_;
-  bool explainAnalyze_ = false;
+  /// For EXPLAIN ANALYZE, until the query ends.
+  std::optional<StagedPlan> analyzed_;
   /// These two are held until the query ends.
   std::shared_ptr<Upload> upload_;
   std::shared_ptr<OpenTransaction> transaction_;
 
   mutable std::mutex mutex_;
   QueryStatus status_;
+  std::vector<TaskSummary> endedTasks_;
   /// Until the query starts or is canceled.
   std::unique_ptr<QueryRequest> request_;
   std::shared_ptr<Execution> execution_;

@@ -1,5 +1,6 @@
 #include "coordinator/statement.h"
 #include "optimizer/estimates.h"
+#include "optimizer/optimizer.h"
 #include "sql/formatter.h"
 #include "sql/parser.h"
 
@@ -30,11 +31,11 @@ ValueRows ofTable(const Table& table, QueryContext& context) {
 }
 
 ValueRows ofQuery(const sql::Statement& query, const StatementScope& scope) {
-  const Work work = plan(query, scope);
-  const PlanPtr& root = work.stages[0].root;
+  ColumnIdAllocator ids;
+  const PlanPtr root = optimize(planStatement(query, scope.context, ids, scope.parameters), scope.context, ids);
   const Estimate estimate = Estimator(scope.context)(root->input());
   ValueRows rows;
-  for (const auto& [name, column] : std::views::zip(work.header.names, root->as<Output>()->columns)) {
+  for (const auto& [name, column] : std::views::zip(root->as<Output>()->names, root->as<Output>()->columns)) {
     const ColumnEstimate guess = estimate.of(column);
     ColumnStatistics statistics{guess.distinct, guess.nullFraction};
     const auto physical = [&](double number) {

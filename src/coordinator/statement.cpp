@@ -77,7 +77,7 @@ Work plan(const sql::Statement& statement, const StatementScope& scope, std::opt
   for (const Column& column : root->as<Output>()->columns) work.header.types.push_back(column.type);
   work.header.isUpdateCount = countedUpdateType(statement).has_value();
   work.header.updateType = updateType ? std::move(updateType) : countedUpdateType(statement);
-  work.stages = optimize(std::move(root), scope.context, ids);
+  work.stages = cutIntoStages(optimize(std::move(root), scope.context, ids), scope.context, ids);
   return work;
 }
 

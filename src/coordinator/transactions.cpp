@@ -1,6 +1,6 @@
 #include "coordinator/transactions.h"
 
-#include "coordinator/machine.h"
+#include "base/machine.h"
 #include "types/identifier_text.h"
 
 namespace skua {

@@ -6,6 +6,8 @@
 #include <string>
 
 #include "base/poll.h"
+#include "exec/exchange/peers.h"
+#include "exec/report.h"
 #include "exec/scheduler.h"
 #include "exec/spill/workspace.h"
 #include "plan/plan.h"
@@ -27,24 +29,10 @@ class ResultSink {
   virtual void finish(std::optional<Error> failure) = 0;
 };
 
-struct ExecutionProgress {
-  int64_t splitsStarted = 0;
-  int64_t splitsFinished = 0;
-  int64_t rowsScanned = 0;
-  int64_t bytesScanned = 0;
-  /// A guess, which comes closer as scans end.
-  int64_t rowsToScan = 0;
-  int64_t peakMemoryBytes = 0;
-  int64_t spilledBytes = 0;
-  std::chrono::nanoseconds cpuTime{};
-};
-
-/// A running query. Thread-safe. It keeps itself alive until it has finished, so dropping it does not stop it.
+/// A running query, or one node's part of one. Thread-safe. It keeps itself alive until it has finished, so dropping it
+/// does not stop it.
 class Execution {
  public:
-  /// Returns at once. It throws if the plan cannot be set up, and then never calls the sink.
-  static std::shared_ptr<Execution> start(StagedPlan stages, std::shared_ptr<QueryContext> context,
-                                          Scheduler& scheduler, Workspace& workspace, std::shared_ptr<ResultSink> sink);
   virtual ~Execution() = default;
 
   /// Stops the drivers, blocked ones too, and finishes the sink with this error, unless the query has already ended.
@@ -53,8 +41,18 @@ class Execution {
   virtual ExecutionProgress progress() const = 0;
   /// Whether no driver runs, or waits for a thread.
   virtual bool isBlocked() const = 0;
-  /// The text of EXPLAIN ANALYZE; from ResultSink::finish on.
-  virtual std::string explainAnalyze() const = 0;
+  virtual TaskReports reports() const = 0;
 };
+
+/// What runs queries on this node.
+struct Engine {
+  Scheduler& scheduler;
+  Workspace& workspace;
+};
+
+/// Runs the stages that belong on this node. Returns at once. It throws if they cannot be set up, and then never calls
+/// the sink.
+std::shared_ptr<Execution> startTask(StagedPlan stages, std::shared_ptr<QueryContext> context, const Engine& engine,
+                                     std::shared_ptr<ResultSink> sink, std::shared_ptr<Peers> peers);
 
 }  // namespace skua

@@ -165,8 +165,10 @@ Vector aggregateFrames(const AggregateCall& call, const Batch& rows, const Range
   const auto placeOf = [&](uint32_t row) { return call.filter ? countedBefore[row] : row; };
   Ranges distinct;
   Array<uint32_t> positions(frames.size());
-  for (uint32_t i = 0; i < frames.size(); ++i)
+  for (uint32_t i = 0; i < frames.size(); ++i) {
+    if (i % kBatchRows == 0) checkCancelled();
     positions[i] = appendDistinct(distinct, placeOf(frames.begins[i]), placeOf(frames.ends[i]));
+  }
   const Vector results =
       FrameAggregator(call, Batch(std::move(columns), counted).compacted(), environment).results(distinct);
   return distinct.size() == frames.size() ? results : results.gather(Selection(std::move(positions)));

@@ -103,11 +103,12 @@ Stream buildNode(TaskBuilder& task, const Plan& plan, const Join& node, const Co
 
   FilterSlots filters;
   for (const RuntimeFilterLink& link : node.runtimeFilters) {
-    filters.emplace_back(build.positionOf(link.column), std::make_shared<std::optional<KeyFilter>>());
+    const RuntimeFilterSlot& slot = task.builtFilters.at(link.id);
+    filters.emplace_back(build.positionOf(link.column), slot.filter);
+    join->layout.filterShares = slot.shares;
   }
   Step* built = task.end(build, plan, factoryOf<Building>(join), building(join, filters));
-  for (size_t i = 0; i < filters.size(); ++i)
-    task.runtimeFilters[node.runtimeFilters[i].id] = {built, filters[i].second};
+  for (const RuntimeFilterLink& link : node.runtimeFilters) task.builtFilters.at(link.id).ready->waitFor(built);
 
   Stream probe = task.build(*plan.left(), idsOf(onlyNeeded(plan.left()->outputs, read)));
   JoinLayout& layout = join->layout;

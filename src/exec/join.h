@@ -28,9 +28,10 @@ struct JoinLayout {
   Columns conditionLayout;
   std::vector<JoinColumn> conditionColumns;
 
-  bool marksBuildRows() const {
-    return node.kind == JoinKind::Right || node.kind == JoinKind::Full || !outputsLeft(node.kind);
-  }
+  /// As RuntimeFilterSlot::shares.
+  uint32_t filterShares = 1;
+
+  bool marksBuildRows() const { return marksRightRows(node.kind); }
   bool keepsUnmatchedProbeRows() const {
     using enum JoinKind;
     return std::ranges::contains(std::array{Left, Full, Single, Mark, Anti}, node.kind);
@@ -45,7 +46,7 @@ struct JoinLayout {
 };
 
 /// For each runtime filter, the position of its build column and its place.
-using FilterSlots = std::vector<std::pair<uint32_t, std::shared_ptr<std::optional<KeyFilter>>>>;
+using FilterSlots = std::vector<std::pair<uint32_t, FilterPtr>>;
 
 /// Build rows that are ready for probing: all of a join's, or some of a spilled one's. Once the phases of `indexing`
 /// have run, only the marks change.

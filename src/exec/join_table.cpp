@@ -39,8 +39,9 @@ Phase reorderColumns(JoinTable& table, const FilterSlots& filters) {
   };
   std::vector<std::function<void()>> units;
   for (const auto& [position, slot] : filters) {
-    units.emplace_back(
-        [&table, slot, values = table.columns[position]] { slot->emplace(values, table.index->bitmapOfKey()); });
+    units.emplace_back([&table, slot, values = table.columns[position]] {
+      slot->emplace(values, table.index->bitmapOfKey(), table.layout.filterShares);
+    });
   }
   const Selection order = table.index->finish();
   for (size_t i = 0; i < table.columns.size(); ++i) {

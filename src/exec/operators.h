@@ -29,6 +29,13 @@ Stream buildScan(TaskBuilder& task, const Plan& scan, const Plan* filter, const 
 
 /// Sends a stage's rows to a sink, which outlives the task's drivers. Returns the step that ends with the last row.
 Step* buildOutput(TaskBuilder& task, const Plan& output, std::shared_ptr<ResultSink> sink);
+/// Sends them to the Exchange that reads them.
+void buildSending(TaskBuilder& task, const Plan& output, const Exchange& reader, const Channel& channel);
+/// Keeps the rows of `input` for the Shared nodes of this id, as the work of `owner`.
+void buildStoring(TaskBuilder& task, const Plan& owner, const Plan& input, int32_t id);
+
+/// Makes the slots of every runtime filter, and the steps that carry one between nodes.
+void connectRuntimeFilters(TaskBuilder& task);
 
 /// Joins the small batches that a selective operator leaves.
 void mergeSmallBatches(TaskBuilder& task, const Stream& stream, const Plan& plan);

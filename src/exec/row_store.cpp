@@ -45,15 +45,8 @@ void RowStore::moveToDisk() {
 }
 
 void RowStore::deal(const Batch& batch, const Array<uint32_t>& partitions) {
-  std::vector<uint32_t> next(partitions_.size());
-  for (const uint32_t partition : partitions) ++next[partition];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
-  Array<uint32_t> rows(partitions.size());
-  for (uint32_t row = 0; row < partitions.size(); ++row) rows[next[partitions[row]]++] = row;
-  for (uint32_t partition = 0, begin = 0; partition < next.size(); begin = next[partition++]) {
-    if (next[partition] > begin)
-      append(batch.select(Selection::borrow(rows.data() + begin, next[partition] - begin)), partition);
-  }
+  forEachPartition(batch, partitions, static_cast<uint32_t>(partitions_.size()),
+                   [this](uint32_t partition, const Batch& rows) { append(rows, partition); });
 }
 
 void Dealer::add(std::vector<Batch> rows) {
@@ -70,6 +63,19 @@ void Dealer::flush() {
   const Batch rows = concatenate(std::exchange(staged_, {}));
   stagedBytes_ = 0;
   store_.deal(rows, partitioning_(rows));
+}
+
+void forEachPartition(const Batch& batch, const Array<uint32_t>& partitions, uint32_t partitionCount,
+                      absl::FunctionRef<void(uint32_t, const Batch&)> visit) {
+  std::vector<uint32_t> next(partitionCount);
+  for (const uint32_t partition : partitions) ++next[partition];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  Array<uint32_t> rows(partitions.size());
+  for (uint32_t row = 0; row < partitions.size(); ++row) rows[next[partitions[row]]++] = row;
+  const Selection grouped(std::move(rows));
+  for (uint32_t partition = 0, begin = 0; partition < partitionCount; begin = next[partition++]) {
+    if (next[partition] > begin) visit(partition, batch.select(grouped.slice(begin, next[partition] - begin)));
+  }
 }
 
 Array<uint32_t> partitionsOf(std::span<const Vector> keys, uint32_t size, uint32_t level, uint32_t partitionCount) {

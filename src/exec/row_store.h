@@ -59,6 +59,10 @@ class Dealer {
   int64_t stagedBytes_ = 0;
 };
 
+/// Visits the rows of each partition that has any.
+void forEachPartition(const Batch& batch, const Array<uint32_t>& partitions, uint32_t partitionCount,
+                      absl::FunctionRef<void(uint32_t, const Batch&)> visit);
+
 /// The partition of each row of some keys. It says nothing of their partition at another level, or their slot in a
 /// table.
 Array<uint32_t> partitionsOf(std::span<const Vector> keys, uint32_t size, uint32_t level, uint32_t partitionCount);

@@ -8,7 +8,7 @@ namespace {
 struct SharedScan {
   struct Link {
     uint32_t column;
-    std::shared_ptr<std::optional<KeyFilter>> filter;
+    FilterPtr filter;
   };
 
   TaskBuilder& task;
@@ -22,8 +22,8 @@ struct SharedScan {
   NodeStats* scanStats = nullptr;
   NodeStats* filterStats = nullptr;
   int64_t rowBytes = 0;
-  /// This scan's share of Counters::rowsToScan that it has not read yet.
-  std::atomic<int64_t> rowsLeft = 0;
+  uint32_t number = 0;
+  NodeList nodes;
 
   std::mutex mutex;
   std::unique_ptr<SplitSource> source;
@@ -34,7 +34,7 @@ struct SharedScan {
     if (!source) {
       std::erase_if(links, [](const Link& link) { return !link.filter->has_value(); });
       for (const Link& link : links) domains->tighten(link.column, link.filter->value().domain());
-      source = transaction.splits(request);
+      source = transaction.readAhead(request, task.peers().splits(number, nodes, request, transaction));
     }
     return *source;
   }
@@ -44,29 +44,32 @@ class Scanning final : public Operator {
  public:
   explicit Scanning(const std::shared_ptr<SharedScan>& scan)
       : scan_(*scan),
+        stats_(*scan_.scanStats),
         splits_(scan_.splits()),
         filter_(scan_.columns, scan_.predicate, scan_.outputs, scan_.task.environment()) {
-    for (const auto& [column, filter] : scan_.links) filter_.add(column, filter->value());
+    for (const auto& [column, filter] : scan_.links) {
+      if (filter->value().canSelect()) filter_.add(column, filter->value());
+    }
   }
 
   ~Scanning() override {
     report();
     if (scan_.filterStats == nullptr) return;
     scan_.filterStats->addTime(filter_.time());
-    scan_.scanStats->addTime(-filter_.time());
+    stats_.addTime(-filter_.time());
   }
 
   Flow pull(Batch& output, const Waker& waker) override {
     if (!inSplit_) {
       Split split;
       const Poll next = splits_.next(split, waker);
-      if (next == Poll::Finished) scan_.task.counters.rowsToScan -= scan_.rowsLeft.exchange(0);
+      if (next == Poll::Finished) stats_.rowsToScan = 0;
       if (next != Poll::Ready) return next == Poll::Blocked ? Flow::Blocked : Flow::Finished;
       if (!reader_) reader_ = scan_.transaction.reader(scan_.request);
       reader_->open(split);
       fetched_ = std::move(split.fetched);
       inSplit_ = true;
-      ++scan_.task.counters.splitsStarted;
+      ++stats_.splitsStarted;
     }
     uint32_t rows = 0;
     switch (reader_->advance(scan_.task.settings().batchRows, rows, waker)) {
@@ -77,7 +80,7 @@ class Scanning final : public Operator {
         break;
       case Poll::Finished:
         inSplit_ = false;
-        ++scan_.task.counters.splitsFinished;
+        ++stats_.splitsFinished;
         report();
     }
     return Flow::Output;
@@ -85,13 +88,13 @@ class Scanning final : public Operator {
 
  private:
   void report() {
-    if (scan_.filterStats != nullptr) scan_.scanStats->rows += unreportedRows_;
-    scan_.rowsLeft -= unreportedRows_;
-    scan_.task.counters.bytesScanned += unreportedRows_ * scan_.rowBytes;
-    scan_.task.counters.rowsScanned += std::exchange(unreportedRows_, 0);
+    if (scan_.filterStats != nullptr) stats_.rows += unreportedRows_;
+    stats_.bytesScanned += unreportedRows_ * scan_.rowBytes;
+    stats_.rowsScanned += std::exchange(unreportedRows_, 0);
   }
 
   SharedScan& scan_;
+  NodeStats& stats_;
   SplitSource& splits_;
   ScanFilter filter_;
   std::unique_ptr<SplitReader> reader_;
@@ -113,9 +116,13 @@ Stream buildScan(TaskBuilder& task, const Plan& plan, const Plan* filter, const 
   scan->outputs = read.positionsOf(layout);
   scan->scanStats = &task.stats(plan);
   for (const Column& column : node.columns) scan->rowBytes += static_cast<int64_t>(widthOf(column.type.storage()));
-  task.counters.rowsToScan += scan->rowsLeft = static_cast<int64_t>(std::min(plan.estimatedRows.value_or(0), 1e15));
+  scan->nodes = task.currentNodes();
+  if (task.stages().size() > 1) scan->number = task.numberOf(plan);
+  scan->scanStats->rowsToScan =
+      static_cast<int64_t>(std::min(plan.estimatedRows.value_or(0), 1e15)) / std::ssize(scan->nodes);
 
   Stream stream = task.begin(plan, layout, task.driversFor(plan.estimatedRows), factoryOf<Scanning>(scan));
+  scan->request.driverCount = stream.driverCount() * static_cast<uint32_t>(scan->nodes.size());
   Step& pipeline = *stream.pipelines[0];
   for (uint32_t i = 0; i < node.columns.size(); ++i) stream.scanned[node.columns[i].id] = {domains, i};
   if (filter != nullptr) {
@@ -130,7 +137,7 @@ Stream buildScan(TaskBuilder& task, const Plan& plan, const Plan* filter, const 
     }
   }
   for (const auto& [id, column] : node.runtimeFilters) {
-    const RuntimeFilterSlot& slot = task.runtimeFilters.at(id);
+    const RuntimeFilterSlot& slot = task.usedFilters.at(id);
     pipeline.waitFor(slot.ready);
     scan->links.push_back({read.positionOf(column), slot.filter});
   }

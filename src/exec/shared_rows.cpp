@@ -37,11 +37,14 @@ class PageSource final : public Operator {
 
 OperatorFactory storingIn(std::shared_ptr<RowStore> store) { return factoryOf<Storing>(std::move(store)); }
 
+void buildStoring(TaskBuilder& task, const Plan& owner, const Plan& input, int32_t id) {
+  const auto store = std::make_shared<RowStore>(task.allowance(owner));
+  Step* ready = task.end(task.buildExactly(input, input.outputs), owner, storingIn(store));
+  task.sharedRows[id] = {ready, store, input.outputs};
+}
+
 Stream buildNode(TaskBuilder& task, const Plan& plan, const With& node, const ColumnSet& needed) {
-  const Columns& layout = plan.left()->outputs;
-  const auto store = std::make_shared<RowStore>(task.allowance(plan));
-  Step* ready = task.end(task.buildExactly(*plan.left(), layout), plan, storingIn(store));
-  task.sharedRows[node.id] = {ready, store, layout};
+  buildStoring(task, plan, *plan.left(), node.id);
   return task.build(*plan.right(), needed);
 }
 

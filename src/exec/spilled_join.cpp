@@ -168,11 +168,11 @@ Phase SpilledJoin::fillFilters(const FilterSlots& all) {
   FilterSlots filters;
   for (const auto& [position, slot] : all) {
     const auto& bounds = keyBounds_.at(std::ranges::find(layout_.buildKeys, position) - layout_.buildKeys.begin());
-    const auto bytes = static_cast<int64_t>(KeyFilter::bytesFor(build.rowCount(), bounds));
+    const auto bytes = static_cast<int64_t>(KeyFilter::bytesFor(build.rowCount() * layout_.filterShares, bounds));
     // The tables need most of the allowance.
     if (filtersClaim_.bytes() + bytes > std::max(costs_.allowance().limit() / 4, kBytesOfSmallFilter)) continue;
     filtersClaim_.resize(filtersClaim_.bytes() + bytes);
-    slot->emplace(layout_.buildTypes[position], build.rowCount(), bounds);
+    slot->emplace(layout_.buildTypes[position], build.rowCount(), bounds, layout_.filterShares);
     filters.emplace_back(position, slot);
   }
   return {filters.empty() ? 0 : build.shape().fanOut, [this, &build, filters](size_t partition) {

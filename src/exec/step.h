@@ -18,6 +18,15 @@ struct NodeStats {
   std::optional<Allowance> allowance;
   std::atomic<int64_t> nanoseconds = 0;
   std::atomic<int64_t> rows = 0;
+  /// Over the network.
+  std::atomic<int64_t> bytesSent = 0;
+  std::atomic<int64_t> bytesReceived = 0;
+  /// Of a scan. Bytes are counted at the full width of each type.
+  std::atomic<int64_t> splitsStarted = 0;
+  std::atomic<int64_t> splitsFinished = 0;
+  std::atomic<int64_t> rowsScanned = 0;
+  std::atomic<int64_t> bytesScanned = 0;
+  std::atomic<int64_t> rowsToScan = 0;
 
   void addTime(Clock::duration time) { nanoseconds += std::chrono::nanoseconds(time).count(); }
 };

@@ -38,9 +38,58 @@ std::vector<uint32_t> Stream::positionsOf(const Columns& columns) const {
   return positions;
 }
 
-TaskBuilder::TaskBuilder(const StagedPlan& stages, QueryContext& context, uint32_t threadCount, Workspace& workspace)
-    : stages_(stages), context_(context), workspace_(workspace), mostDrivers_(threadCount) {
+TaskBuilder::TaskBuilder(const StagedPlan& stages, QueryContext& context, uint32_t threadCount, Workspace& workspace,
+                         Peers& peers)
+    : stages_(stages), context_(context), workspace_(workspace), peers_(peers), mostDrivers_(threadCount) {
   if (settings().taskConcurrency > 0) mostDrivers_ = std::min(threadCount, settings().taskConcurrency);
+}
+
+Step* TaskBuilder::buildStages(std::shared_ptr<ResultSink> sink) {
+  const Membership& members = peers_.membership;
+  std::vector<const Exchange*> readers(stages_.size());
+  for (const Stage& stage : stages_) {
+    for (const Plan* plan : nodesOf(*stage.root)) {
+      const Exchange* exchange = plan->as<Exchange>();
+      if (exchange == nullptr) continue;
+      readers[exchange->stage] = exchange;
+      openChannel(exchange->stage, members.nodesOf(stages_[exchange->stage].placement),
+                  members.nodesOf(stage.placement));
+    }
+  }
+  connectRuntimeFilters(*this);
+
+  // A stage comes after those whose stored rows it reads, but for the first.
+  for (const Stage& stage : stages_ | std::views::drop(1)) {
+    currentStage_ = &stage;
+    if (!runsHere(stage)) continue;
+    stage.storedAs ? buildStoring(*this, *stage.root, *stage.root->input(), *stage.storedAs)
+                   : buildSending(*this, *stage.root, *readers[stage.id], channels.at(stage.id));
+  }
+  currentStage_ = &stages_[0];
+  Step* last = runsHere(stages_[0]) ? buildOutput(*this, *stages_[0].root, std::move(sink)) : nullptr;
+  if (last == nullptr) {
+    last = &steps.emplace_back();
+    for (Step& step : steps | std::views::take(steps.size() - 1)) last->waitFor(&step);
+  }
+  forgetSlots();
+  return last;
+}
+
+bool TaskBuilder::runsHere(const Stage& stage) const {
+  return std::ranges::contains(peers_.membership.nodesOf(stage.placement), peers_.membership.self);
+}
+
+const Channel& TaskBuilder::openChannel(int32_t id, const NodeList& writers, const NodeList& readers) {
+  return channels.try_emplace(id, peers_, id, writers, readers, context_.memory()->budget()).first->second;
+}
+
+RuntimeFilterSlot TaskBuilder::makeFilterSlot() {
+  return {&steps.emplace_back(), std::make_shared<std::optional<KeyFilter>>()};
+}
+
+uint32_t TaskBuilder::numberOf(const Plan& scan) const {
+  const std::vector<const Plan*> nodes = nodesOf(*currentStage_->root);
+  return static_cast<uint32_t>((std::ranges::find(nodes, &scan) - nodes.begin()) * stages_.size() + currentStage_->id);
 }
 
 Stream TaskBuilder::build(const Plan& plan, const ColumnSet& needed) {
@@ -101,15 +150,21 @@ uint32_t TaskBuilder::driversFor(std::optional<double> rows) const {
   return static_cast<uint32_t>(std::min<double>(1 + *rows / (kBatchesPerDriver * settings().batchRows), mostDrivers_));
 }
 
-void TaskBuilder::release() {
-  runtimeFilters.clear();
+void TaskBuilder::forgetSlots() {
+  builtFilters.clear();
+  usedFilters.clear();
   sharedRows.clear();
+}
+
+void TaskBuilder::release() {
+  forgetSlots();
   for (Step& step : steps) step.release();
+  channels.clear();
 }
 
 Allowance& TaskBuilder::allowance(const Plan& plan) {
   std::optional<Allowance>& allowance = stats(plan).allowance;
-  if (!allowance) allowance.emplace(workspace_, counters.workspace, settings(), mostDrivers_);
+  if (!allowance) allowance.emplace(workspace_, workspaceUse, settings(), mostDrivers_);
   return *allowance;
 }
 
@@ -117,23 +172,6 @@ NodeStats& TaskBuilder::stats(const Plan& plan) {
   NodeStats& stats = stats_[&plan];
   if (!stats.memory) stats.memory = std::make_shared<MemoryAccount>(context_.memory());
   return stats;
-}
-
-const NodeStats* TaskBuilder::findStats(const Plan& plan) const {
-  const auto found = stats_.find(&plan);
-  return found == stats_.end() ? nullptr : &found->second;
-}
-
-ColumnSet withColumnsRead(ColumnSet needed, const Plan& plan) {
-  for (const Column& column : columnsRead(plan)) needed.insert(column.id);
-  return needed;
-}
-
-Columns onlyNeeded(const Columns& columns, const ColumnSet& needed) {
-  Columns kept;
-  std::ranges::copy_if(columns, std::back_inserter(kept),
-                       [&](const Column& column) { return needed.contains(column.id); });
-  return kept;
 }
 
 }  // namespace skua

@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "exec/exchange/channel.h"
 #include "exec/execution.h"
 #include "exec/row_store.h"
 #include "exec/step.h"
@@ -30,10 +31,14 @@ struct Stream {
   std::vector<uint32_t> positionsOf(const Columns& columns) const;
 };
 
+using FilterPtr = std::shared_ptr<std::optional<KeyFilter>>;
+
 /// A join's filter for one key, which is there once `ready` has ended, unless it was refused memory.
 struct RuntimeFilterSlot {
   Step* ready = nullptr;
-  std::shared_ptr<std::optional<KeyFilter>> filter;
+  FilterPtr filter;
+  /// How many nodes make one, from their own keys, for the whole.
+  uint32_t shares = 1;
 };
 
 /// The rows of a With, which are all there once `ready` has ended.
@@ -43,22 +48,15 @@ struct SharedRows {
   Columns layout;
 };
 
-/// What the operators of a query report while it runs.
-struct Counters {
-  std::atomic<int64_t> splitsStarted = 0;
-  std::atomic<int64_t> splitsFinished = 0;
-  std::atomic<int64_t> rowsScanned = 0;
-  /// At the full width of each type.
-  std::atomic<int64_t> bytesScanned = 0;
-  std::atomic<int64_t> rowsToScan = 0;
-  WorkspaceUse workspace;
-};
-
-/// Turns plans into steps. Each kind of node has a function in operators.h that calls back here.
+/// Turns this node's stages into steps. Each kind of node has a function in operators.h that calls back here.
 class TaskBuilder {
  public:
-  TaskBuilder(const StagedPlan& stages, QueryContext& context, uint32_t threadCount, Workspace& workspace);
+  TaskBuilder(const StagedPlan& stages, QueryContext& context, uint32_t threadCount, Workspace& workspace,
+              Peers& peers);
   ~TaskBuilder() { release(); }
+
+  /// Returns the step after which nothing is left to do here. Only the coordinator gives rows to the sink.
+  Step* buildStages(std::shared_ptr<ResultSink> sink);
 
   /// The stream has at least the needed columns of the plan.
   Stream build(const Plan& plan, const ColumnSet& needed);
@@ -79,32 +77,45 @@ class TaskBuilder {
   /// For reading back what a stream has filled.
   uint32_t driversAfter(const Stream& stream) const { return stream.driverCount() > 1 ? mostDrivers_ : 1; }
 
+  const Channel& openChannel(int32_t id, const NodeList& writers, const NodeList& readers);
+  RuntimeFilterSlot makeFilterSlot();
+  /// The nodes of the stage that is being built.
+  NodeList currentNodes() const { return peers_.membership.nodesOf(currentStage_->placement); }
+  /// The same on every node.
+  uint32_t numberOf(const Plan& scan) const;
+
   /// Frees what the steps hold. They must not run afterwards.
   void release();
 
   Allowance& allowance(const Plan& plan);
   NodeStats& stats(const Plan& plan);
-  const NodeStats* findStats(const Plan& plan) const;
+  const absl::node_hash_map<const Plan*, NodeStats>& allStats() const { return stats_; }
+  bool runsHere(const Stage& stage) const;
   const StagedPlan& stages() const { return stages_; }
+  Peers& peers() const { return peers_; }
   QueryContext& context() const { return context_; }
   const Settings& settings() const { return context_.session().settings; }
   const Environment& environment() const { return context_.session().environment; }
 
   std::deque<Step> steps;
-  Counters counters;
-  absl::flat_hash_map<int32_t, RuntimeFilterSlot> runtimeFilters;
+  WorkspaceUse workspaceUse;
+  /// By the id of the stage that writes to it, or the complement of a filter's.
+  std::map<int32_t, Channel> channels;
+  /// Where joins put their filters, and where scans find them. On one node, those are the same.
+  absl::flat_hash_map<int32_t, RuntimeFilterSlot> builtFilters;
+  absl::flat_hash_map<int32_t, RuntimeFilterSlot> usedFilters;
   absl::flat_hash_map<int32_t, SharedRows> sharedRows;
 
  private:
+  void forgetSlots();
+
   const StagedPlan& stages_;
   QueryContext& context_;
   Workspace& workspace_;
+  Peers& peers_;
   uint32_t mostDrivers_;
+  const Stage* currentStage_ = nullptr;
   absl::node_hash_map<const Plan*, NodeStats> stats_;
 };
-
-/// The needed columns, and those that the node itself reads.
-ColumnSet withColumnsRead(ColumnSet needed, const Plan& plan);
-Columns onlyNeeded(const Columns& columns, const ColumnSet& needed);
 
 }  // namespace skua

@@ -1,5 +1,6 @@
 #include "exec/window_frames.h"
 
+#include "base/cancellation.h"
 #include "vector/key.h"
 #include "vector/lists.h"
 #include "vector/reader.h"
@@ -9,7 +10,11 @@ namespace {
 
 using enum FrameBound::Kind;
 
+/// One partition may have all the rows.
+constexpr uint32_t kRowsBetweenChecks = 1 << 16;
+
 Ranges runsOf(const int8_t* starts, uint32_t size, int8_t least) {
+  checkCancelled();
   Ranges runs{Array<uint32_t>(size), Array<uint32_t>(size)};
   for (uint32_t row = 0, begin = 0; row < size; ++row) runs.begins[row] = begin = starts[row] >= least ? row : begin;
   for (uint32_t row = size, end = size; row-- > 0; end = starts[row] >= least ? row : end) runs.ends[row] = end;
@@ -32,6 +37,7 @@ Ranges WindowRun::frames(const Frame& frame) const {
 }
 
 Array<uint32_t> WindowRun::bounds(Frame::Unit unit, const FrameBound& bound, bool isEnd) const {
+  checkCancelled();
   Array<uint32_t> places(size());
   if (bound.kind == UnboundedPreceding || bound.kind == UnboundedFollowing) {
     std::ranges::copy(isEnd ? partitions_.ends : partitions_.begins, places.begin());
@@ -54,6 +60,7 @@ void WindowRun::moveByOffsets(Frame::Unit unit, const FrameBound& bound, bool is
   const Reader<int64_t> offsets(column(bound.value.value()));
   int64_t group = -1;
   for (uint32_t row = 0; row < size(); ++row) {
+    if (row % kRowsBetweenChecks == 0) checkCancelled();
     const int64_t offset = std::min<int64_t>(offsets[row], size()) * (bound.kind == Preceding ? -1 : 1);
     int64_t place = places[row] + offset;
     if (unit == Frame::Unit::Groups) {
@@ -74,6 +81,7 @@ void WindowRun::moveToValues(const FrameBound& bound, bool isEnd, Array<uint32_t
     const Reader<T> values(valueVector);
     uint32_t place = 0;
     for (uint32_t row = 0; row < size(); ++row) {
+      if (row % kRowsBetweenChecks == 0) checkCancelled();
       if (keys.isNull(row)) continue;
       const auto isBefore = [&, value = values[row]](uint32_t other) {
         if (keys.isNull(other)) return order.nullsFirst;

@@ -85,8 +85,9 @@ class Writing final : public Operator {
 
 class Publishing final : public Operator {
  public:
-  Publishing(Transaction* transaction, const WriteTarget* target, const std::shared_ptr<RowStore>& written)
-      : transaction_(*transaction), target_(*target), written_(*written) {}
+  Publishing(Transaction* transaction, const WriteTarget* target, const std::shared_ptr<RowStore>& written,
+             Peers* peers)
+      : transaction_(*transaction), target_(*target), written_(*written), peers_(*peers) {}
 
   Flow pull(Batch& output, const Waker& waker) override {
     if (!publishing_) publishing_.emplace([this] { publish(); }, waker);
@@ -106,6 +107,7 @@ class Publishing final : public Operator {
         fragments.push_back(page.column(1).valueAt(row).string());
       }
     }
+    peers_.beginPublishing();
     Value::List names;
     Value::List values;
     for (const auto& [name, value] : transaction_.finishWrite(target_, fragments)) {
@@ -121,6 +123,7 @@ class Publishing final : public Operator {
   Transaction& transaction_;
   const WriteTarget& target_;
   RowStore& written_;
+  Peers& peers_;
   Batch result_;
   bool hasReported_ = false;
   std::optional<BackgroundCall> publishing_;
@@ -141,7 +144,8 @@ Stream buildNode(TaskBuilder& task, const Plan& plan, const FinishWrite& node, c
   const auto written = std::make_shared<RowStore>(task.allowance(plan));
   Step* ready = task.end(task.buildExactly(*plan.input(), layout), plan, storingIn(written));
   Transaction& transaction = task.context().transaction(node.target.name().catalog);
-  return task.begin(plan, plan.outputs, 1, factoryOf<Publishing>(&transaction, &node.target, written), ready);
+  return task.begin(plan, plan.outputs, 1, factoryOf<Publishing>(&transaction, &node.target, written, &task.peers()),
+                    ready);
 }
 
 }  // namespace skua

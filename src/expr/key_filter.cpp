@@ -1,5 +1,6 @@
 #include "expr/key_filter.h"
 
+#include "base/hash.h"
 #include "base/simd.h"
 #include "vector/flags.h"
 #include "vector/key.h"
@@ -22,6 +23,12 @@ uint64_t bloomBits(uint64_t hash) {
 }
 
 size_t bloomWordsFor(size_t keyCount) { return keyCount / kKeysPerBloomWord + 1024; }
+
+uint64_t wordAt(std::string_view words, size_t index) {
+  uint64_t word = 0;
+  std::memcpy(&word, words.data() + index * sizeof word, sizeof word);
+  return word;
+}
 
 bool ordersAsKeys(const Type& type) { return !type.isFloating() && !type.isNested() && !type.is(TypeId::Char); }
 
@@ -81,19 +88,78 @@ Selection KeyBitmap::select(const Vector& values) const {
   return withoutNulls(count == keys.size() ? Selection::all(count) : Selection(std::move(rows)), keys);
 }
 
-KeyFilter::KeyFilter(const Vector& values, std::shared_ptr<const KeyBitmap> bitmap) : bitmap_(std::move(bitmap)) {
+KeyFilter::KeyFilter(const Vector& values, std::shared_ptr<const KeyBitmap> bitmap, uint32_t shares)
+    : bitmap_(std::move(bitmap)) {
   const Vector keys = presentKeysOf(values);
   const auto bounds = keys.isNarrow() && keys.size() > 0 ? std::optional(keys.bounds()) : std::nullopt;
   const bool isListed = keys.size() == 0 || (ordersAsKeys(values.type()) && keys.size() <= kMostListedKeys);
   domain_ = isListed ? domainListing(keys) : domainWithin(values.type(), bounds);
   if (bitmap_) return;
-  makeRoom(keys.size(), bounds);
+  makeRoom(keys.size(), bounds, shares);
   addKeys(keys);
 }
 
-KeyFilter::KeyFilter(const Type& type, size_t valueCount, std::optional<Bounds> bounds)
+KeyFilter::KeyFilter(const Type& type, size_t valueCount, std::optional<Bounds> bounds, uint32_t shares)
     : domain_(domainWithin(type, bounds)) {
-  makeRoom(valueCount, bounds);
+  makeRoom(valueCount, bounds, shares);
+}
+
+KeyFilter::Parts KeyFilter::parts(size_t mostBytes) const {
+  const std::span<const uint64_t> words =
+      bitmap_ ? std::span(bitmap_->words(), wordsForBits(bitmap_->bounds().span() + 1)) : bloom_;
+  if (words.size_bytes() > mostBytes) return {domain_};
+  return {domain_, bitmap_ ? std::optional(bitmap_->bounds()) : std::nullopt,
+          std::string(reinterpret_cast<const char*>(words.data()), words.size_bytes())};
+}
+
+KeyFilter::KeyFilter(std::span<const Parts> shares) {
+  // A share without keys has no bounds, and must not turn the others' bitmaps into a Bloom filter.
+  auto filled = shares | std::views::filter([](const Parts& share) { return !share.domain.ranges().empty(); });
+  std::vector<Domain::Range> ranges;
+  for (const Parts& share : filled) ranges.append_range(share.domain.ranges());
+  domain_ = Domain(std::move(ranges), false);
+
+  std::optional<Bounds> bounds;
+  size_t keyCount = 0;
+  size_t bloomWords = 0;
+  for (const Parts& share : filled) {
+    if (share.words.empty()) return;
+    const size_t wordCount = share.words.size() / sizeof(uint64_t);
+    if (share.bounds) {
+      bounds = share.bounds->unite(bounds.value_or(*share.bounds));
+      for (size_t i = 0; i < wordCount; ++i) keyCount += std::popcount(wordAt(share.words, i));
+    } else {
+      bloomWords = std::max(bloomWords, wordCount);
+    }
+  }
+  bloomWords > 0 ? bloom_.resize(bloomWords, 0) : makeRoom(keyCount, bounds, 1);
+  for (const Parts& share : filled) addShare(share);
+}
+
+void KeyFilter::addShare(const Parts& share) {
+  const size_t wordCount = share.words.size() / sizeof(uint64_t);
+  if (!share.bounds) {
+    SKUA_CHECK(bloom_.size() % wordCount == 0);
+    const size_t copies = bloom_.size() / wordCount;
+    for (size_t i = 0; i < wordCount; ++i) {
+      for (uint64_t& word : std::span(bloom_).subspan(i * copies, copies)) word |= wordAt(share.words, i);
+    }
+  } else if (ownBitmap_ != nullptr) {
+    const auto offset = static_cast<size_t>(share.bounds->min - ownBitmap_->bounds().min);
+    uint64_t* const words = ownBitmap_->words() + offset / 64;
+    for (size_t i = 0; i < wordCount; ++i) {
+      const uint64_t word = wordAt(share.words, i);
+      words[i] |= word << (offset % 64);
+      if (const uint64_t carried = word >> 1 >> (63 - offset % 64); carried != 0) words[i + 1] |= carried;
+    }
+  } else {
+    for (size_t i = 0; i < wordCount; ++i) {
+      for (uint64_t word = wordAt(share.words, i); word != 0; word &= word - 1) {
+        const uint64_t hash = hashInteger(share.bounds->min + i * 64 + std::countr_zero(word));
+        bloom_[bloomWord(hash, bloom_.size())] |= bloomBits(hash);
+      }
+    }
+  }
 }
 
 size_t KeyFilter::bytesFor(size_t valueCount, std::optional<Bounds> bounds) {
@@ -101,8 +167,11 @@ size_t KeyFilter::bytesFor(size_t valueCount, std::optional<Bounds> bounds) {
                                                          : bloomWordsFor(valueCount) * sizeof(uint64_t);
 }
 
-void KeyFilter::makeRoom(size_t keyCount, std::optional<Bounds> bounds) {
-  if (!bounds || !KeyBitmap::suits(*bounds, keyCount)) return bloom_.resize(bloomWordsFor(keyCount), 0);
+void KeyFilter::makeRoom(size_t keyCount, std::optional<Bounds> bounds, uint32_t shares) {
+  if (!bounds || !KeyBitmap::suits(*bounds, keyCount * shares)) {
+    // Bloom filters can be united if the size of each divides that of the largest.
+    return bloom_.resize(shares > 1 ? std::bit_ceil(bloomWordsFor(keyCount * shares)) : bloomWordsFor(keyCount), 0);
+  }
   const auto own = std::make_shared<KeyBitmap>(*bounds);
   ownBitmap_ = own.get();
   bitmap_ = own;

@@ -31,20 +31,38 @@ class KeyBitmap {
 /// passes.
 class KeyFilter {
  public:
-  /// `bitmap` holds exactly the values, if the join has made one.
-  KeyFilter(const Vector& values, std::shared_ptr<const KeyBitmap> bitmap);
+  /// `bitmap` holds exactly the values, if the join has made one. `shares` is how many such filters will be united.
+  KeyFilter(const Vector& values, std::shared_ptr<const KeyBitmap> bitmap, uint32_t shares);
   /// For values that come later, through `add`. The bounds are those of their keys, if all are narrow integers.
-  KeyFilter(const Type& type, size_t valueCount, std::optional<Bounds> bounds);
+  KeyFilter(const Type& type, size_t valueCount, std::optional<Bounds> bounds, uint32_t shares);
+
+  /// A filter as it travels. Without words, only the domain filters.
+  struct Parts {
+    Domain domain;
+    /// Set if the words are a bitmap, and not a Bloom filter.
+    std::optional<Bounds> bounds;
+    std::string words;
+
+    void fields(this auto& self, auto&& visit) {
+      visit("domain", self.domain), visit("bounds", self.bounds), visit("words", self.words);
+    }
+  };
+  Parts parts(size_t mostBytes) const;
+  /// Passes what any of the shares would.
+  explicit KeyFilter(std::span<const Parts> shares);
 
   /// What such a filter takes.
   static size_t bytesFor(size_t valueCount, std::optional<Bounds> bounds);
   void add(const Vector& values);
 
   const Domain& domain() const { return domain_; }
+  /// False if only the domain filters.
+  bool canSelect() const { return bitmap_ || !bloom_.empty(); }
   Selection select(const Vector& values) const;
 
  private:
-  void makeRoom(size_t keyCount, std::optional<Bounds> bounds);
+  void makeRoom(size_t keyCount, std::optional<Bounds> bounds, uint32_t shares);
+  void addShare(const Parts& share);
   void addKeys(const Vector& keys);
 
   Domain domain_;

@@ -2,7 +2,6 @@
 
 #include "optimizer/decorrelate.h"
 #include "optimizer/passes.h"
-#include "plan/serialization.h"
 
 namespace skua {
 namespace {
@@ -18,7 +17,7 @@ PlanPtr avoidCrossProducts(const PlanPtr& plan, Estimator& estimator, const Envi
 
 }  // namespace
 
-StagedPlan optimize(PlanPtr plan, QueryContext& context, ColumnIdAllocator& ids) {
+PlanPtr optimize(PlanPtr plan, QueryContext& context, ColumnIdAllocator& ids) {
   const Settings& settings = context.session().settings;
   const Environment& environment = context.session().environment;
   Estimator estimator(context);
@@ -37,11 +36,7 @@ StagedPlan optimize(PlanPtr plan, QueryContext& context, ColumnIdAllocator& ids)
   if (settings.optimizerRulesEnabled) plan = orderJoins(aggregateBeforeRepeating(plan, ids), estimator);
   plan = extractJoinKeys(plan, ids);
   if (settings.optimizerRulesEnabled && settings.runtimeFiltersEnabled) plan = addRuntimeFilters(plan, estimator, ids);
-  if (!settings.forceExchanges) return {{0, estimator.annotate(plan)}};
-
-  StagedPlan stages = cutIntoStages(plan, estimator, ids);
-  for (Stage& stage : stages) stage.root = deserializePlan(serializePlan(*stage.root));
-  return stages;
+  return estimator.annotate(plan);
 }
 
 }  // namespace skua

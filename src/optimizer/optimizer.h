@@ -5,7 +5,10 @@
 
 namespace skua {
 
-/// Turns the analyzer's plan, whose root is an Output, into stages that are ready to run.
-StagedPlan optimize(PlanPtr plan, QueryContext& context, ColumnIdAllocator& ids);
+/// Turns the analyzer's plan into one that can run, with its estimates.
+PlanPtr optimize(PlanPtr plan, QueryContext& context, ColumnIdAllocator& ids);
+
+/// Decides where each part of an optimized plan runs, and puts exchanges between the parts.
+StagedPlan cutIntoStages(const PlanPtr& plan, QueryContext& context, ColumnIdAllocator& ids);
 
 }  // namespace skua

@@ -41,9 +41,6 @@ PlanPtr extractJoinKeys(const PlanPtr& plan, ColumnIdAllocator& ids);
 /// Links each join's keys to the scans that supply its probe side.
 PlanPtr addRuntimeFilters(const PlanPtr& plan, Estimator& estimator, ColumnIdAllocator& ids);
 
-/// Puts an exchange wherever a cluster would move rows.
-StagedPlan cutIntoStages(const PlanPtr& plan, Estimator& estimator, ColumnIdAllocator& ids);
-
 /// The operands of a deterministic `=` or IS NOT DISTINCT FROM, if each reads columns of one side and only of that.
 std::optional<std::pair<ExprPtr, ExprPtr>> sidesOfEquality(const ExprPtr& term, const ColumnSet& left,
                                                            const ColumnSet& right);

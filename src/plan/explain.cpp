@@ -67,6 +67,10 @@ std::string textOf(JoinKind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
+std::string textOf(Routing routing) {
+  return std::array{"gather", "merge", "broadcast", "hash", "by partition", "spread"}[static_cast<size_t>(routing)];
+}
+
 std::string textOf(AggregateStep step) { return std::array{"", "partial", "final"}[static_cast<size_t>(step)]; }
 std::string textOf(const TableHandle& table) { return format_as(table.name); }
 std::string textOf(const WriteTarget& target) { return format_as(target.name()); }
@@ -146,10 +150,15 @@ void printTree(const Plan& plan, const std::string& first, const std::string& in
 
 }  // namespace
 
-std::string explain(const StagedPlan& stages, absl::FunctionRef<std::string(const Plan&)> annotate) {
+std::string explain(const StagedPlan& stages, absl::FunctionRef<std::string(const Stage&)> describeStage,
+                    absl::FunctionRef<std::string(const Plan&)> annotate) {
   std::string text;
   for (const Stage& stage : stages) {
-    text += fmt::format("Stage {}\n", stage.id);
+    constexpr std::array kPlaces{" on the coordinator", " on one node", " on all nodes"};
+    text +=
+        fmt::format("Stage {}{}{}\n", stage.id, stages.size() > 1 ? kPlaces[std::to_underlying(stage.placement)] : "",
+                    stage.storedAs ? fmt::format(", stored as {}", *stage.storedAs) : "");
+    text += describeStage(stage);
     printTree(*stage.root, "  ", "  ", annotate, text);
   }
   return text;
@@ -164,7 +173,8 @@ std::vector<std::pair<std::string_view, std::string>> nodeFields(const Plan& pla
 }
 
 std::string explain(const StagedPlan& stages) {
-  return explain(stages, [](const Plan&) { return std::string(); });
+  const auto nothing = [](const auto&) { return std::string(); };
+  return explain(stages, nothing, nothing);
 }
 
 }  // namespace skua

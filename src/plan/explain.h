@@ -8,8 +8,9 @@
 
 namespace skua {
 
-/// The text of EXPLAIN. `annotate` gives a further line for a node, or nothing.
-std::string explain(const StagedPlan& stages, absl::FunctionRef<std::string(const Plan&)> annotate);
+/// The text of EXPLAIN. The functions give whole lines about a stage, and a note on a node; either may be empty.
+std::string explain(const StagedPlan& stages, absl::FunctionRef<std::string(const Stage&)> describeStage,
+                    absl::FunctionRef<std::string(const Plan&)> annotate);
 std::string explain(const StagedPlan& stages);
 
 std::string_view nodeName(const Plan& plan);

@@ -287,16 +287,34 @@ struct FinishWrite {
   void fields(this auto& self, auto&& visit) { visit("target", self.target), visit("columns", self.columns); }
 };
 
+/// Which of the reading nodes get a row.
+enum class Routing : uint8_t {
+  Gather,       // there is only one
+  Merge,        // the same; each writer's rows are sorted, and so are the result's
+  Broadcast,    // all
+  Hash,         // the one that its keys decide
+  ByPartition,  // the one that its partition of a write's target decides
+  Spread,       // any one
+};
+
 /// Reads the Output of another stage.
 struct Exchange {
   static constexpr std::string_view kName = "Exchange";
   int32_t stage = 0;
+  Routing routing = Routing::Gather;
   Columns columns;
-  /// The stage sorts its rows, and their order must last.
-  bool ordered = false;
+  /// For Hash; for ByPartition, what a sink takes.
+  Columns keys;
+  std::optional<WriteTarget> target;
+  /// For Merge.
+  std::vector<SortKey> order;
+  /// The order of the one writer's rows must last.
+  bool keepsOrder = false;
 
   void fields(this auto& self, auto&& visit) {
-    visit("stage", self.stage), visit("columns", self.columns), visit("ordered", self.ordered);
+    visit("stage", self.stage), visit("routing", self.routing), visit("columns", self.columns);
+    visit("keys", self.keys), visit("target", self.target), visit("order", self.order);
+    visit("keepsOrder", self.keepsOrder);
   }
 };
 

@@ -165,6 +165,14 @@ PlanPtr mapExprs(const PlanPtr& plan, absl::FunctionRef<ExprPtr(const ExprPtr&)>
   return mapper.changed ? makePlan(std::move(node), plan->inputs) : plan;
 }
 
+std::vector<const Plan*> nodesOf(const Plan& root) {
+  std::vector<const Plan*> nodes{&root};
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const PlanPtr& input : nodes[i]->inputs) nodes.push_back(input.get());
+  }
+  return nodes;
+}
+
 Columns columnsRead(const Plan& plan) {
   Columns read;
   const auto readJoin = [&](const Join& join) {
@@ -215,6 +223,20 @@ ColumnSet idsOf(std::span<const Column> columns) {
   for (const Column& column : columns) ids.insert(column.id);
   return ids;
 }
+
+ColumnSet withColumnsRead(ColumnSet needed, const Plan& plan) {
+  for (const Column& column : columnsRead(plan)) needed.insert(column.id);
+  return needed;
+}
+
+Columns onlyNeeded(const Columns& columns, const ColumnSet& needed) {
+  Columns kept;
+  std::ranges::copy_if(columns, std::back_inserter(kept),
+                       [&](const Column& column) { return needed.contains(column.id); });
+  return kept;
+}
+
+bool marksRightRows(JoinKind kind) { return kind == JoinKind::Right || kind == JoinKind::Full || !outputsLeft(kind); }
 
 bool outputsLeft(JoinKind kind) { return kind != JoinKind::RightSemi && kind != JoinKind::RightAnti; }
 

@@ -40,10 +40,21 @@ struct Plan {
   const PlanPtr& right() const { return inputs[1]; }
 };
 
-/// A part of a query that runs as tasks. Its root is an Output.
+/// Where a stage runs. The nodes that run tasks are the workers, and the coordinator unless it is told not to.
+enum class Placement : uint8_t { Coordinator, OneNode, AllNodes };
+
+/// A part of a query that runs as a task on each of its nodes. Its root is an Output.
 struct Stage {
   int32_t id = 0;
   PlanPtr root;
+  Placement placement = Placement::Coordinator;
+  /// Set if no Exchange reads the rows: each node keeps its own, as the With of this id would.
+  std::optional<int32_t> storedAs;
+
+  void fields(this auto& self, auto&& visit) {
+    visit("id", self.id), visit("root", self.root), visit("placement", self.placement),
+        visit("storedAs", self.storedAs);
+  }
 };
 
 /// A query that is ready to run. Stage 0 gives the result; a stage's id is its position.
@@ -68,13 +79,21 @@ PlanPtr rewrite(const PlanPtr& plan, absl::FunctionRef<PlanPtr(const PlanPtr&)> 
 /// Passes each expression of this one node through `change`.
 PlanPtr mapExprs(const PlanPtr& plan, absl::FunctionRef<ExprPtr(const ExprPtr&)> change);
 
+/// A node and its inputs, and theirs, in an order that is the same in every process.
+std::vector<const Plan*> nodesOf(const Plan& root);
+
 /// The columns that this one node reads, leaving out those that only pass through it. There may be repeats.
 Columns columnsRead(const Plan& plan);
 ColumnSet idsOf(std::span<const Column> columns);
+/// The needed columns, and those that the node itself reads.
+ColumnSet withColumnsRead(ColumnSet needed, const Plan& plan);
+Columns onlyNeeded(const Columns& columns, const ColumnSet& needed);
 
 /// Whether rows of that side come out of a join of this kind with their columns.
 bool outputsLeft(JoinKind kind);
 bool outputsRight(JoinKind kind);
+/// Whether a right row comes out according to whether any left row matched it.
+bool marksRightRows(JoinKind kind);
 
 /// For std::visit.
 template <typename... Cases>

@@ -7,6 +7,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/signal_set.hpp>
+#include <boost/asio/ssl.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -90,8 +91,10 @@ HttpResponse refusal(const error_code& error) {
 /// Reads a request, waits for its reply, writes it, and starts again. Pending callbacks keep it alive.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, HttpHandler& handler, Load& load)
+  /// `tls` is null for plain HTTP.
+  Connection(Socket socket, asio::ssl::context* tls, HttpHandler& handler, Load& load)
       : socket_(std::move(socket)), idleTimer_(socket_.get_executor()), handler_(handler), load_(load) {
+    if (tls != nullptr) encrypted_.emplace(socket_, *tls);
     ++load_.connections;
   }
   ~Connection() {
@@ -103,13 +106,22 @@ class Connection : public std::enable_shared_from_this<Connection> {
     error_code ignored;
     socket_.set_option(Tcp::no_delay(true), ignored);
     peer_ = socket_.remote_endpoint(ignored).address().to_string();
-    load_.connections > kMaxConnections
-        ? refuse(HttpResponse::text(503, fmt::format("Too many connections: {} are open", kMaxConnections)))
-        : nextRequest();
     closeWhenIdle();
+    if (!encrypted_) return greet();
+    encrypted_->async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
+      if (!error) self->greet();
+    });
   }
 
  private:
+  void greet() {
+    load_.connections > kMaxConnections
+        ? refuse(HttpResponse::text(503, fmt::format("Too many connections: {} are open", kMaxConnections)))
+        : nextRequest();
+  }
+
+  void onStream(auto use) { encrypted_ ? use(*encrypted_) : use(socket_); }
+
   void closeWhenIdle() {
     idleTimer_.expires_at(lastActive_ + kIdleTimeout);
     idleTimer_.async_wait([weak = weak_from_this()](error_code error) {
@@ -128,14 +140,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void read() {
-    socket_.async_read_some(buffer_.prepare(kReadBytes), [self = shared_from_this()](error_code error, size_t bytes) {
+    const auto onRead = [self = shared_from_this()](error_code error, size_t bytes) {
       if (error) return;
       self->buffer_.commit(bytes);
       self->arrivedBytes_ += bytes;
       if ((self->load_.arrivingBytes += bytes) <= kMaxArrivingBytes || self->arrivedBytes_ <= kReadBytes)
         return self->parse();
       self->refuse(HttpResponse::text(503, "Too many large requests are arriving at once"));
-    });
+    };
+    onStream([&](auto& stream) { stream.async_read_some(buffer_.prepare(kReadBytes), onRead); });
   }
 
   void refuse(const HttpResponse& response) {
@@ -162,6 +175,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     keepAlive_ = parser_->keep_alive();
     headOnly_ = parser_->request.method == "HEAD";
     parser_->request.peer = peer_;
+    parser_->request.cameOverTls = encrypted_.has_value();
     try {
       handler_.handle(std::move(parser_->request), [self = shared_from_this()](HttpResponse response) {
         asio::dispatch(self->socket_.get_executor(), [self, response = std::move(response)] { self->write(response); });
@@ -194,10 +208,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     head_ = std::move(head);
     std::array<asio::const_buffer, 2> buffers{asio::buffer(head_), body ? asio::buffer(*body) : asio::const_buffer()};
     auto withoutChunking = [](const error_code& error, size_t) { return error ? 0 : SIZE_MAX; };
-    asio::async_write(socket_, buffers, withoutChunking,
-                      [self = shared_from_this(), body = std::move(body), then](error_code error, size_t) {
-                        if (!error) std::invoke(then, *self);
-                      });
+    const auto onWritten = [self = shared_from_this(), body = std::move(body), then](error_code error, size_t) {
+      if (!error) std::invoke(then, *self);
+    };
+    onStream([&](auto& stream) { asio::async_write(stream, buffers, withoutChunking, onWritten); });
   }
 
   void finish() {
@@ -215,6 +229,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Socket socket_;
+  std::optional<asio::ssl::stream<Socket&>> encrypted_;
   Timer idleTimer_;
   HttpHandler& handler_;
   Load& load_;
@@ -233,18 +248,22 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class HttpServer::Implementation {
  public:
-  explicit Implementation(uint16_t port) {
+  Implementation(const std::string& address, uint16_t port, const TlsFiles& tls) {
+    if (tls.isOn()) loadCertificate(tls);
     // The usual soft limit is 1,024 files.
     if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
       files.rlim_cur = files.rlim_max;
       setrlimit(RLIMIT_NOFILE, &files);
     }
     if (port == 0) return;
-    if (error_code error = listen({asio::ip::address_v4::loopback(), port})) {
+    error_code error;
+    const asio::ip::address own = asio::ip::make_address(address.empty() ? "127.0.0.1" : address, error);
+    if (error) fail(ErrorCode::CONFIGURATION_INVALID, "The address to listen on must be like 0.0.0.0, not {}", address);
+    if (error = listen({own, port}); error) {
       fail(ErrorCode::GENERIC_USER_ERROR, "Cannot listen on port {}: {}", port, error.message());
     }
     // Some clients take "localhost" to mean ::1, which not every machine has.
-    listen({asio::ip::address_v6::loopback(), port});
+    if (address.empty()) listen({asio::ip::address_v6::loopback(), port});
   }
 
   void run(HttpHandler& handler) {
@@ -260,6 +279,15 @@ class HttpServer::Implementation {
   }
 
  private:
+  void loadCertificate(const TlsFiles& files) {
+    tls_.emplace(asio::ssl::context::tls_server);
+    error_code error;
+    if (tls_->use_certificate_chain_file(files.certificate, error); error)
+      fail(ErrorCode::CONFIGURATION_INVALID, "Cannot use the certificate {}: {}", files.certificate, error.message());
+    if (tls_->use_private_key_file(files.key, asio::ssl::context::pem, error); error)
+      fail(ErrorCode::CONFIGURATION_INVALID, "Cannot use the key {}: {}", files.key, error.message());
+  }
+
   error_code listen(const Tcp::endpoint& endpoint) {
     try {
       acceptors_.emplace_back(context_.get_executor(), endpoint);
@@ -273,7 +301,7 @@ class HttpServer::Implementation {
     acceptor.async_accept([this, &acceptor, &handler](error_code error, Socket socket) {
       // Out of file descriptors, trying again at once would spin.
       if (error) return stalled_.push_back(&acceptor);
-      std::make_shared<Connection>(std::move(socket), handler, load_)->start();
+      std::make_shared<Connection>(std::move(socket), tls_ ? &*tls_ : nullptr, handler, load_)->start();
       accept(acceptor, handler);
     });
   }
@@ -290,6 +318,7 @@ class HttpServer::Implementation {
   }
 
   Load load_;
+  std::optional<asio::ssl::context> tls_;
   asio::io_context context_{1};
   asio::signal_set signals_{context_, SIGINT, SIGTERM};
   Timer ticker_{context_.get_executor()};
@@ -297,7 +326,8 @@ class HttpServer::Implementation {
   std::vector<Acceptor*> stalled_;
 };
 
-HttpServer::HttpServer(uint16_t port) : implementation_(std::make_unique<Implementation>(port)) {}
+HttpServer::HttpServer(const std::string& address, uint16_t port, const TlsFiles& tls)
+    : implementation_(std::make_unique<Implementation>(address, port, tls)) {}
 
 HttpServer::~HttpServer() = default;
 

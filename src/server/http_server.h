@@ -9,9 +9,6 @@
 
 namespace skua {
 
-/// Sends the reply to one request. Call it once, from any thread, at any time: a request that waits holds no thread.
-using Respond = std::function<void(HttpResponse)>;
-
 /// What an HttpServer serves. Its methods run on the server's one thread and must not block.
 class HttpHandler {
  public:
@@ -26,11 +23,11 @@ class HttpHandler {
   virtual bool hasDrained() const = 0;
 };
 
-/// An HTTP/1.1 server on the loopback addresses. It must outlive every Respond that it hands out.
+/// An HTTP/1.1 server. It must outlive every Respond that it hands out.
 class HttpServer {
  public:
-  /// Starts listening, or fails with the reason. On port 0 it only ticks.
-  explicit HttpServer(uint16_t port);
+  /// Starts listening, or fails with the reason. Without an address it is on loopback, and on port 0 it only ticks.
+  HttpServer(const std::string& address, uint16_t port, const TlsFiles& tls);
   ~HttpServer();
 
   /// Serves on the calling thread until SIGINT, or until the handler has drained after SIGTERM.

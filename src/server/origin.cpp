@@ -84,18 +84,29 @@ std::string forwardedOrigin(const HttpHeaders& headers, std::string_view ownHost
 
 bool isAddressOrNetwork(std::string_view text) { return parseNetwork(text).has_value(); }
 
+bool isLoopback(std::string_view host) {
+  const std::optional<std::string> address = parseIpAddress(host);
+  const auto holds = [&](const char* network) { return parseNetwork(network).value().contains(*address); };
+  return address ? holds("127.0.0.0/8") || holds("::1") : absl::EqualsIgnoreCase(host, "localhost");
+}
+
 std::string requireOrigin(const HttpRequest& request, const OriginRules& rules) {
   const HttpHeaders& headers = request.headers;
   const std::string_view host = headers.first("Host").value_or("");
   if (!isAllowed(host, rules))
     throw Refusal{403, "This server answers only to localhost, 127.0.0.1, [::1] and coordinator.allowed_hosts"};
+  // Probes come from outside, and learn nothing.
+  const bool isRemote = !request.peer.empty() && !isLoopback(request.peer) && request.target != "/v1/info";
+  if (isRemote && !rules.allowsRemoteClients)
+    throw Refusal{403, "This server takes clients from other machines only with coordinator.allow_remote_clients"};
   const bool isProxied = isTrusted(request.peer, rules);
   for (const char* name : {"X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Port", "X-Forwarded-Proto"}) {
     if (!isProxied && headers.first(name))
       throw Refusal{406,
                     fmt::format("{} comes from {}, which is not in coordinator.trusted_proxies", name, request.peer)};
   }
-  std::string origin = isProxied ? forwardedOrigin(headers, host) : fmt::format("http://{}", host);
+  std::string origin =
+      isProxied ? forwardedOrigin(headers, host) : fmt::format("{}://{}", request.cameOverTls ? "https" : "http", host);
   if (!absl::EqualsIgnoreCase(headers.first("Origin").value_or(origin), origin))
     throw Refusal{403, "This server takes no requests from the pages of other origins"};
   return origin;

@@ -9,9 +9,12 @@ struct OriginRules {
   std::vector<std::string> trustedProxies;
   /// What a Host header may name, besides the loopback names.
   std::vector<std::string> allowedHosts;
+  /// Whether clients on other machines are served, although nobody signs in.
+  bool allowsRemoteClients = false;
 };
 
 bool isAddressOrNetwork(std::string_view text);
+bool isLoopback(std::string_view host);
 
 /// The origin that the client used, such as "http://localhost:8080". Throws Refusal. A foreign Host or Origin comes
 /// from a web page that is trying to reach this machine through its visitor's browser.

@@ -6,7 +6,7 @@
 
 #include <boost/hash2/sha2.hpp>
 
-#include "coordinator/machine.h"
+#include "base/machine.h"
 #include "server/request_headers.h"
 
 namespace skua {

@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 
 #include "base/units.h"
+#include "cluster/cluster.h"
 #include "server/compression.h"
 #include "server/request_headers.h"
 #include "server/result_pages.h"
@@ -23,6 +24,11 @@ HttpResponse cancel(Query* query) {
 }  // namespace
 
 void TrinoProtocol::handle(HttpRequest request, Respond respond) {
+  if (cluster::Cluster::serves(request.target)) {
+    if (coordinator_.cluster() != nullptr) return coordinator_.cluster()->handle(request, respond);
+    return respond(
+        HttpResponse::text(401, fmt::format("It has no {}, so it takes no workers", cluster::kSecretVariable)));
+  }
   std::optional<HttpResponse> response;
   try {
     response = route(request, respond);

@@ -25,6 +25,10 @@ std::vector<std::string> Transaction::listViews(const std::string&) { return {};
 
 std::optional<View> Transaction::findView(const TableName&) { return std::nullopt; }
 
+std::unique_ptr<SplitSource> Transaction::readAhead(const ScanRequest&, std::unique_ptr<SplitSource> listed) {
+  return listed;
+}
+
 void Transaction::createSchema(const std::string&, const Properties&) { refuse("creating schemas"); }
 
 void Transaction::dropSchema(const std::string&, bool) { refuse("dropping schemas"); }

@@ -52,6 +52,8 @@ struct WriteLayout {
     bool nullsFirst = false;
   };
   std::vector<Key> sortedBy;
+  /// As TableSink::isPartitioned.
+  bool isPartitioned = false;
 };
 
 /// Takes the rows of one driver. Nothing is visible until Transaction::finishWrite.
@@ -67,7 +69,7 @@ class TableSink {
   virtual void shed() {}
   /// Whether it is better served by getting each partition's rows together.
   virtual bool isPartitioned() const { return false; }
-  /// A bigint for each row, the same within a partition.
+  /// A bigint for each row, the same within a partition and on every node.
   virtual Vector partitionHashes(const Batch& /*batch*/) const { SKUA_UNREACHABLE(); }
 };
 
@@ -110,7 +112,8 @@ struct PropertyDescription {
 /// One user's view of one catalog, for one statement. It is made for a Session, so every call carries that identity
 /// and its credentials. It sees one version of each table, and keeps that in Session::transaction for the statements
 /// that follow. Thread-safe. Names arrive in lower case.
-/// Calls may block, except those on what `splits` and `reader` return. What is not overridden fails as NOT_SUPPORTED.
+/// Calls may block, except those on what `readAhead` and `reader` return. What is not overridden fails as
+/// NOT_SUPPORTED.
 class Transaction {
  public:
   virtual ~Transaction() = default;
@@ -128,8 +131,10 @@ class Transaction {
   virtual std::vector<std::string> listViews(const std::string& schema);
   virtual std::optional<View> findView(const TableName& name);
 
-  /// These two are called on drivers' threads, so they leave slow work to the objects that they return.
+  /// These three are called on drivers' threads, so they leave slow work to the objects that they return.
   virtual std::unique_ptr<SplitSource> splits(const ScanRequest& request) = 0;
+  /// Stands between the drivers of this node and a list of splits, which may be made on another.
+  virtual std::unique_ptr<SplitSource> readAhead(const ScanRequest& request, std::unique_ptr<SplitSource> listed);
   virtual std::unique_ptr<SplitReader> reader(const ScanRequest& request) = 0;
 
   virtual void createSchema(const std::string& schema, const Properties& properties);
@@ -150,6 +155,18 @@ class Transaction {
   virtual std::unique_ptr<TableSink> sink(const WriteTarget& target);
   /// Publishes what the sinks wrote, all at once, and creates the table if it is new.
   virtual Metrics finishWrite(const WriteTarget& target, std::span<const std::string> fragments);
+
+  /// Whether workers can run a table's readers, or a target's sinks. The coordinator still lists the splits, from a
+  /// source that never says Blocked, and finishes the write.
+  virtual bool workersCanRead(const TableHandle& /*table*/) { return false; }
+  virtual bool workersCanWrite(const WriteTarget& /*target*/) { return false; }
+  /// What a worker's transaction must be told in order to see these tables, and the write, as this one does.
+  virtual std::string handOver(std::span<const TableName> /*read*/) { return {}; }
+  virtual void takeOver(std::string_view /*handedOver*/) {}
+  /// On a worker: what the sinks wrote now belongs to the coordinator, and must outlast this transaction.
+  virtual void keepWritten() {}
+  /// Before a retry: no sink so far counts.
+  virtual void discardWritten() {}
 
   virtual std::vector<Procedure> procedures();
   /// The arguments are by parameter name, with the parameters' types.

@@ -20,6 +20,8 @@ struct ScanRequest {
   std::shared_ptr<const ScanDomains> domains;
   /// Those of `columns` that the filter reads.
   std::vector<int32_t> filtered;
+  /// How many drivers share the splits, on all nodes.
+  uint32_t driverCount = 1;
 };
 
 /// A piece of a table that one driver reads, as plain data. Aim at a few milliseconds of work or less: at the end of
@@ -33,6 +35,11 @@ struct Split {
   int64_t endRow = 0;
   /// Keeps what was fetched ahead for it. It stays in this process.
   Owner fetched;
+
+  void fields(this auto& self, auto&& visit) {
+    visit("source", self.source), visit("details", self.details), visit("beginRow", self.beginRow);
+    visit("endRow", self.endRow);
+  }
 };
 
 /// Lists a scan's splits, as they are asked for. Thread-safe.

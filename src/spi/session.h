@@ -23,7 +23,7 @@ struct Settings {
   bool runtimeFiltersEnabled = true;
   /// Off: joins and aggregations hash every key, however narrow.
   bool directKeysEnabled = true;
-  /// Cuts the plan into stages wherever a cluster would, and sends each stage through its wire form.
+  /// Cuts even a small query into stages, as a cluster would a large one.
   bool forceExchanges = false;
   /// Refuses every claim for memory, so that whatever can spill does.
   bool forceSpilling = false;
@@ -35,6 +35,12 @@ struct Settings {
   uint32_t taskConcurrency = 0;
 
   static constexpr uint32_t kMostBatchRows = 16384;
+};
+
+/// The cluster that a statement is planned for.
+struct Topology {
+  uint32_t workerCount = 0;
+  bool coordinatorRunsTasks = true;
 };
 
 class Upload;
@@ -66,6 +72,7 @@ struct Session {
   std::optional<std::string> catalog;
   std::optional<std::string> schema;
   Settings settings;
+  Topology topology;
   /// Those of connectors that are set, as `catalog.name`.
   std::map<std::string, std::string> catalogProperties;
   std::string path;
@@ -73,6 +80,14 @@ struct Session {
   std::shared_ptr<TransactionMemory> transaction = std::make_shared<TransactionMemory>();
   /// Rows that the client sends along with the statement, if any.
   std::shared_ptr<Upload> upload;
+
+  /// What a worker is told.
+  void fields(this auto& self, auto&& visit) {
+    visit("queryId", self.queryId), visit("user", self.environment.user), visit("timeZone", self.environment.timeZone);
+    visit("startMicros", self.environment.startMicros), visit("credentials", self.credentials);
+    visit("catalog", self.catalog), visit("schema", self.schema), visit("settings", self.settings);
+    visit("catalogProperties", self.catalogProperties), visit("path", self.path);
+  }
 };
 
 }  // namespace skua

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/cancellation.h"
 #include "base/simd.h"
 #include "vector/string_arena.h"
 #include "vector/writer.h"
@@ -32,6 +33,16 @@ void gatherAs(const void* from, const Selection& selection, void* to) {
 }
 
 void gatherValues(const void* from, size_t width, const Selection& rows, void* to) {
+  // A window's partition, or a join's table, is gathered whole.
+  constexpr uint32_t kRowsBetweenChecks = 1 << 18;
+  if (rows.size() > kRowsBetweenChecks) {
+    for (size_t first = 0; first < rows.size(); first += kRowsBetweenChecks) {
+      checkCancelled();
+      const Selection some = rows.slice(first, std::min<size_t>(kRowsBetweenChecks, rows.size() - first));
+      gatherValues(from, width, some, static_cast<char*>(to) + first * width);
+    }
+    return;
+  }
   switch (width) {
     case 1: gatherAs<uint8_t>(from, rows, to); break;
     case 2: gatherAs<uint16_t>(from, rows, to); break;

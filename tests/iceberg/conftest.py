@@ -1,10 +1,12 @@
 import contextlib
+import functools
 
 import pytest
 
 import peers
 from iceberg_tables import Lake, RemoteLake
 from proxy import Proxy
+from skua_cluster import ONLY_ON_WORKERS, Cluster
 from skua_server import Server
 
 
@@ -32,13 +34,14 @@ def start_remote(tmp_path_factory, s3_port, rest_port):
     """Starts a server on the REST catalog and the store, each behind a proxy, with options for `rest_properties`."""
     with contextlib.ExitStack() as stack:
 
-        def start(catalog_answer=None, properties=None, **options):
+        def start(catalog_answer=None, properties=None, workers=0, **options):
             folder = tmp_path_factory.mktemp("remote")
             rest, store = stack.enter_context(Proxy(rest_port)), stack.enter_context(Proxy(s3_port))
             rest.answer = catalog_answer or rest.answer
             iceberg = peers.rest_properties(rest.port, store.port, **options) | (properties or {})
             catalogs = peers.write_catalogs(folder / "catalogs", iceberg=iceberg, tpch={"connector.name": "tpch"})
-            server = stack.enter_context(Server(folder, "--catalog-dir", catalogs))
+            kind = functools.partial(Cluster, workers=workers, settings=ONLY_ON_WORKERS) if workers else Server
+            server = stack.enter_context(kind(folder, "--catalog-dir", catalogs))
             return RemoteLake(server, peers.pyiceberg_rest(rest_port, s3_port), rest, store)
 
         yield start

@@ -126,6 +126,16 @@ def test_vended_keys_reach_only_their_table(start_remote):
     assert "ACCESS_DENIED" in lake.error("TABLE t").message
 
 
+def test_workers_get_vended_keys_with_their_tasks(start_remote):
+    lake = start_remote(workers=2, vended_credentials_enabled="true")
+    lake.execute("CREATE TABLE t WITH (partitioning = ARRAY['k']) AS SELECT nationkey k FROM tpch.tiny.nation")
+    lake.execute("DELETE FROM t WHERE k % 2 = 1")
+    assert lake.read_by_both() == [[k] for k in range(0, 25, 2)]
+    lake.rest.requests.clear()
+    assert lake.execute("SELECT count(k) FROM t", session=CACHE_OFF).rows == [[13]]
+    assert sum(request.path.endswith("/tables/t") for request in lake.rest.requests) == 1
+
+
 def test_vended_keys_are_renewed_during_a_query(start_remote):
     expiries = {}
 

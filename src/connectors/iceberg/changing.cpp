@@ -103,8 +103,7 @@ IcebergTransaction::Write& IcebergTransaction::writeTo(const WriteTarget& target
     write.definition = defineTable(*write.base, definition);
     write.defined = std::make_shared<const TableVersion>(write.base->after(write.definition));
   }
-  write.files = std::make_unique<NewFiles>(write.base->files());
-  write.waiting = std::make_shared<WaitingRows>();
+  write.startAfresh();
   return writes_[target.name()] = std::move(write);
 }
 
@@ -127,10 +126,22 @@ Metrics IcebergTransaction::finishWrite(const WriteTarget& target, std::span<con
     return {};
   }
   FinishedWrite finished{target.name(), target.kind, write.base.get(), write.definition};
+  std::unique_lock lock(mutex_);
   const auto [first, last] = reads_.equal_range(target.name());
   for (const ScanRequest& read : std::ranges::subrange(first, last) | std::views::values)
     finished.reads.push_back(read);
-  for (const std::string& fragment : fragments) finished.written.addFragment(fragment);
+  lock.unlock();
+  // Workers' files are now this transaction's to delete, also if the fragments contradict each other.
+  std::exception_ptr contradiction;
+  for (const std::string& fragment : fragments) {
+    try {
+      finished.written.addFragment(fragment);
+    } catch (const Error&) {
+      contradiction = std::current_exception();
+    }
+  }
+  write.files->adopt(finished.written.files);
+  if (contradiction) std::rethrow_exception(contradiction);
   return commitWrite(catalog_, std::move(finished), *write.files);
 }
 

@@ -38,6 +38,20 @@ void NewFiles::store() {
   });
 }
 
+void NewFiles::adopt(std::span<const ContentFile> written) {
+  const std::scoped_lock lock(mutex_);
+  const absl::flat_hash_set<std::string> own(locations_.begin(), locations_.end());
+  const size_t ownCount = locations_.size();
+  for (const ContentFile& file : written) {
+    if (!own.contains(file.location)) locations_.push_back(file.location);
+  }
+  for (const std::string& location : locations_ | std::views::drop(ownCount)) {
+    if (storage::FileSystem::isRemote(location) || std::filesystem::exists(files_.resolve(location))) continue;
+    fail(ErrorCode::ICEBERG_FILESYSTEM_ERROR,
+         "A worker wrote {} to a disk of its own. Every node must see a local table's folder", location);
+  }
+}
+
 void NewFiles::keep() {
   const std::scoped_lock lock(mutex_);
   locations_.clear();

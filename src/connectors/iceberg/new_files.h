@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "connectors/iceberg/manifest.h"
 #include "connectors/iceberg/table_metadata.h"
 #include "storage/file_error.h"
 #include "storage/file_system.h"
@@ -22,6 +23,8 @@ class NewFiles {
   /// Small files wait for `store`, which writes them side by side.
   void add(std::string location, std::string bytes);
   void store();
+  /// Takes on those that another node has written. Fails if one is on a disk that this node does not share.
+  void adopt(std::span<const ContentFile> written);
   void keep();
 
  private:

@@ -1,6 +1,7 @@
 #include "connectors/iceberg/partition_writers.h"
 
 #include "base/blocking.h"
+#include "base/hash.h"
 #include "vector/reader.h"
 
 namespace skua::iceberg {
@@ -61,10 +62,10 @@ PartitionWriters::PartitionWriters(const TableMetadata& table, const Fields& fie
       fail(ErrorCode::NOT_SUPPORTED, "Cannot write to a table with the partition transform {}", field.spelling);
     }
   }
-  waiting_->join();
 }
 
 void PartitionWriters::write(const Batch& rows) {
+  if (!std::exchange(hasWritten_, true)) waiting_->join();
   if (tupleFields_.empty() && !open_.empty()) return append({}, rows);
   stagedBytes_ += staged_.emplace_back(rows.detached()).bytes();
   if (stagedBytes_ >= kStagedBytes) distribute();
@@ -91,7 +92,11 @@ Vector PartitionWriters::partitionHashes(const Batch& rows) const {
   std::vector<PartitionValues> tuples;
   Array<uint32_t> places = findPartitions(rows, tuples);
   Array<int64_t> hashes(tuples.size());
-  std::ranges::transform(tuples, hashes.begin(), absl::Hash<PartitionValues>());
+  for (size_t i = 0; i < tuples.size(); ++i) {
+    uint64_t hash = 0;
+    for (const EncodedValue& value : tuples[i]) hash = combineHashes(hash, value ? hashBytes(*value) : 0);
+    hashes[i] = static_cast<int64_t>(hash);
+  }
   return Vector::flat(TypeId::BigInt, hashes).gather(Selection(std::move(places)));
 }
 
@@ -196,7 +201,7 @@ std::vector<ContentFile> PartitionWriters::finish() {
   std::vector<ContentFile> closed(writers.size());
   forEachAtOnce(writers.size(), [&](size_t i) { closed[i] = writers[i]->finish(); });
   std::ranges::move(closed, std::back_inserter(finished_));
-  writeWhole(waiting_->leave());
+  if (hasWritten_) writeWhole(waiting_->leave());
   return std::move(finished_);
 }
 

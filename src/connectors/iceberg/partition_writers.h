@@ -63,6 +63,8 @@ class PartitionWriters {
   NewFiles& files_;
   const Fields tupleFields_;
   const int64_t targetBytes_;
+  /// One that only gives hashes is never finished, so the others must not wait for it.
+  bool hasWritten_ = false;
   /// Rows are sorted into partitions many batches at a time, so that each partition gets more than a few.
   std::vector<Batch> staged_;
   size_t stagedBytes_ = 0;

@@ -88,11 +88,22 @@ class Window : public std::enable_shared_from_this<Window> {
     });
   }
 
+  Waker resumingList() {
+    return [weak = weak_from_this(), hasResumed = std::make_shared<std::atomic_flag>()] {
+      const std::shared_ptr<Window> self = weak.lock();
+      if (!self || hasResumed->test_and_set()) return;
+      const MemoryScope scope(self->account_);
+      self->start([window = self.get()] { window->list(); });
+    };
+  }
+
   void list() {
     for (bool hasRoom = true; hasRoom;) {
       checkCancelled();
       Split split;
-      const bool isLast = source_->next(split, {}) == Poll::Finished;
+      const Poll poll = source_->next(split, resumingList());
+      if (poll == Poll::Blocked) return;
+      const bool isLast = poll == Poll::Finished;
       const std::shared_ptr<const ContentFile> entry = isLast ? nullptr : entryOf(*scan_.table, split);
       const std::scoped_lock lock(mutex_);
       isListed_ = isLast;
@@ -122,6 +133,7 @@ class Window : public std::enable_shared_from_this<Window> {
   const Scan scan_;
   const std::unique_ptr<SplitSource> source_;
   const int64_t widest_ = std::min(kWidestWindowBytes, scan_.table->cache().account()->budget().limit() / 16);
+  const AccountPtr account_ = MemoryScope::current();
   std::atomic<bool> isAbandoned_ = false;
   std::mutex mutex_;
   /// With the size that each counts for.

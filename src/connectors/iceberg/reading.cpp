@@ -114,8 +114,7 @@ Table IcebergTransaction::pastTable(const TableHandle& table, const PastVersion&
 }
 
 TableStatistics IcebergTransaction::statistics(const TableHandle& table) {
-  const Reading reading = Reading::of(table);
-  if (!reading.metadataTable.empty() || reading.changesSince || !options_.isOn(session_, kUsesStatistics)) return {};
+  if (!Reading::of(table).isOfOwnRows() || !options_.isOn(session_, kUsesStatistics)) return {};
   return versionOf(table)->statistics();
 }
 
@@ -142,7 +141,13 @@ std::unique_ptr<SplitSource> IcebergTransaction::splits(const ScanRequest& reque
   if (!reading.smallFileBytes && options_.isOn(session_, kNeedsPartitionFilter)) checkIsFiltered(*scan.table, request);
   const std::scoped_lock lock(mutex_);
   if (!reading.snapshotAndSchema) reads_.emplace(request.table.name, request);
-  return scan.table->isRemote() ? readAhead(scan, makeSplitSource(scan)) : makeSplitSource(scan);
+  return makeSplitSource(scan);
+}
+
+std::unique_ptr<SplitSource> IcebergTransaction::readAhead(const ScanRequest& request,
+                                                           std::unique_ptr<SplitSource> listed) {
+  if (!Reading::of(request.table).isOfOwnRows() || !require(request.table.name)->isRemote()) return listed;
+  return iceberg::readAhead(scanOf(request), std::move(listed));
 }
 
 std::unique_ptr<SplitReader> IcebergTransaction::reader(const ScanRequest& request) {

@@ -163,11 +163,12 @@ std::vector<int32_t> rowIdentityOf(const TableVersion& table) {
 }
 
 WriteLayout layoutOf(const TableVersion& table) {
-  WriteLayout layout;
+  const WriteLayout unsorted{.isPartitioned = !table.metadata().specs.at(table.metadata().specId).empty()};
+  WriteLayout layout = unsorted;
   for (const SortField& key : table.metadata().sortOrders.at(table.metadata().sortOrderId)) {
     const auto field = std::ranges::find(table.fields(), key.sourceId, &Field::id);
     // A file need not be sorted, as long as it does not claim to be.
-    if (!key.isIdentity || field == table.fields().end()) return {};
+    if (!key.isIdentity || field == table.fields().end()) return unsorted;
     layout.sortedBy.push_back({static_cast<int32_t>(field - table.fields().begin()), key.descending, key.nullsFirst});
   }
   return layout;

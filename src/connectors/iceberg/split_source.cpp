@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
-#include <thread>
 
 #include "base/blocking.h"
 #include "connectors/iceberg/deletes.h"
@@ -16,7 +15,7 @@ namespace {
 /// A page that straddles two splits is decompressed for both, so splits are large. They shrink as the scan nears its
 /// end, so that its threads finish together.
 constexpr int64_t kMostRangesPerSplit = 32;
-constexpr int64_t kSplitsLeftPerThread = 2;
+constexpr int64_t kSplitsLeftPerDriver = 2;
 
 class Source final : public SplitSource {
  public:
@@ -119,9 +118,8 @@ class Source final : public SplitSource {
   }
 
   int64_t splitRows(int64_t rangeRows, int64_t rowsDoneInFile) const {
-    static const int64_t kThreads = std::max(1U, std::thread::hardware_concurrency());
     const double share = (rowsLeft_ - static_cast<double>(rowsDoneInFile)) /
-                         static_cast<double>(kSplitsLeftPerThread * kThreads * rangeRows);
+                         static_cast<double>(kSplitsLeftPerDriver * scan_.request.driverCount * rangeRows);
     return static_cast<int64_t>(std::clamp<double>(share, 1, kMostRangesPerSplit)) * rangeRows;
   }
 

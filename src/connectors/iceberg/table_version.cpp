@@ -77,7 +77,7 @@ struct ColumnSummary {
 }  // namespace
 
 TableVersion::TableVersion(storage::FileSystem files, storage::Cache& cache, std::string metadataLocation)
-    : files_(std::move(files)), cache_(cache), metadataLocation_(std::move(metadataLocation)) {
+    : files_(std::move(files)), cache_(cache), metadataLocation_(std::move(metadataLocation)), isFromFile_(true) {
   const FileVersion file = findMetadataFile(files_, cache_, metadataLocation_);
   identity_ = file.identity();
   metadata_ = cache_.getOrLoad<TableMetadata>({"metadata:" + identity_}, [&] {
@@ -117,7 +117,13 @@ TableVersion TableVersion::at(int64_t snapshotId, int32_t schemaId) const {
 }
 
 TableVersion TableVersion::after(const Updates& updates) const {
-  return {files_, cache_, parseTableMetadata(storage::JsonDocument::of(updates.applyTo(*metadata_, 0)))};
+  return TableVersion(files_, cache_, parseTableMetadata(storage::JsonDocument::of(updates.applyTo(*metadata_, 0))))
+      .withGrant(grant_);
+}
+
+TableVersion TableVersion::withGrant(std::string grant) && {
+  grant_ = std::move(grant);
+  return std::move(*this);
 }
 
 std::string TableVersion::identity() const {

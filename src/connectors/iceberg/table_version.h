@@ -33,6 +33,12 @@ class TableVersion {
   bool isBlank() const { return metadataLocation_.empty(); }
   bool isRemote() const { return storage::FileSystem::isRemote(metadata_->location); }
 
+  /// Whether its metadata was read from that file, and not given by a catalog or made here.
+  bool isFromFile() const { return isFromFile_; }
+  /// What lets Catalog::filesOf reach its files on another node. It may hold secrets.
+  const std::string& grant() const { return grant_; }
+  TableVersion withGrant(std::string grant) &&;
+
   const storage::FileSystem& files() const { return files_; }
   storage::Cache& cache() const { return cache_; }
   const std::string& metadataLocation() const { return metadataLocation_; }
@@ -63,6 +69,8 @@ class TableVersion {
   const storage::FileSystem files_;
   storage::Cache& cache_;
   const std::string metadataLocation_;
+  bool isFromFile_ = false;
+  std::string grant_;
   std::string identity_;
   std::shared_ptr<const TableMetadata> metadata_;
   const Snapshot* snapshot_ = nullptr;

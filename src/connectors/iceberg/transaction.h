@@ -16,6 +16,7 @@ struct Reading {
   /// Set to read the changes since this snapshot.
   std::optional<int64_t> changesSince;
 
+  bool isOfOwnRows() const { return metadataTable.empty() && !changesSince; }
   std::string toText() const;
   static Reading of(const TableHandle& table);
 };
@@ -47,6 +48,7 @@ class IcebergTransaction final : public Transaction {
   Properties tableProperties(const TableHandle& table) override;
   Properties schemaProperties(const std::string& schema) override;
   std::unique_ptr<SplitSource> splits(const ScanRequest& request) override;
+  std::unique_ptr<SplitSource> readAhead(const ScanRequest& request, std::unique_ptr<SplitSource> listed) override;
   std::unique_ptr<SplitReader> reader(const ScanRequest& request) override;
 
   // changing.cpp
@@ -64,6 +66,14 @@ class IcebergTransaction final : public Transaction {
   WriteLayout writeLayout(const WriteTarget& target) override;
   std::unique_ptr<TableSink> sink(const WriteTarget& target) override;
   Metrics finishWrite(const WriteTarget& target, std::span<const std::string> fragments) override;
+
+  // handover.cpp
+  bool workersCanRead(const TableHandle& table) override;
+  bool workersCanWrite(const WriteTarget& /*target*/) override { return true; }
+  std::string handOver(std::span<const TableName> read) override;
+  void takeOver(std::string_view handedOver) override;
+  void keepWritten() override;
+  void discardWritten() override;
 
   // procedures.cpp
   std::vector<Procedure> procedures() override;
@@ -83,6 +93,11 @@ class IcebergTransaction final : public Transaction {
     TablePtr defined;
     std::unique_ptr<NewFiles> files;
     std::shared_ptr<WaitingRows> waiting;
+
+    void startAfresh() {
+      files = std::make_unique<NewFiles>(defined->files());
+      waiting = std::make_shared<WaitingRows>();
+    }
   };
 
   struct Seen {

@@ -187,6 +187,8 @@ class TpchTransaction final : public Transaction {
 
   TableStatistics statistics(const TableHandle& table) override { return tableOf(table).statistics(); }
 
+  bool workersCanRead(const TableHandle& /*table*/) override { return true; }
+
   std::unique_ptr<SplitSource> splits(const ScanRequest& request) override {
     const ScaledTable table = tableOf(request.table);
     return std::make_unique<EvenSplits>(table.unitCount(), table.unitsPerSplit());

@@ -1,3 +1,4 @@
+#include "cluster/cluster.h"
 #include "coordinator/coordinator.h"
 #include "coordinator/system/system_table.h"
 
@@ -14,8 +15,17 @@ Value timestamp(Time time) {
 Value millis(Time from, Time to) { return from && to ? Value(floor<milliseconds>(*to - *from).count()) : Value(); }
 
 ValueRows nodes(const SystemScan& scan) {
-  return {{Value(scan.coordinator.nodeId()), Value(scan.coordinator.options().httpUri), Value(kTrinoVersion),
-           Value(true), Value("active")}};
+  ValueRows rows;
+  const auto add = [&](const std::string& id, const std::string& url, bool isCoordinator, bool isDraining) {
+    rows.push_back({Value(id), Value(url), Value(kTrinoVersion), Value(isCoordinator),
+                    Value(isDraining ? "shutting_down" : "active")});
+  };
+  add(scan.coordinator.nodeId(), scan.coordinator.options().httpUri, true, scan.coordinator.isDraining());
+  if (const cluster::Cluster* cluster = scan.coordinator.cluster()) {
+    for (const auto& member : cluster->members())
+      add(member.link.address.id, member.link.client->url(), false, member.isDraining);
+  }
+  return rows;
 }
 
 ValueRows queries(const SystemScan& scan) {
@@ -33,38 +43,42 @@ ValueRows queries(const SystemScan& scan) {
   return rows;
 }
 
-/// On one node, a query is one task.
+std::vector<Value> rowOf(const TaskSummary& task, const std::string& ownNode, const std::string& queryId,
+                         const QueryStatus& status) {
+  const Value null;
+  const ExecutionProgress& progress = task.progress;
+  const Value time(floor<milliseconds>(progress.cpuTime).count());
+  return {Value(task.node.empty() ? ownNode : task.node),
+          Value(fmt::format("{}.{}.{}.0", queryId, task.stage, task.number)),
+          Value(fmt::format("{}.{}", queryId, task.stage)),
+          Value(queryId),
+          Value(status.stateName()),
+          Value(progress.splitsStarted),
+          Value(0),
+          Value(progress.splitsStarted - progress.splitsFinished),
+          Value(progress.splitsFinished),
+          time,
+          time,
+          null,
+          Value(progress.bytesReceived),
+          Value(progress.bytesScanned),
+          Value(progress.rowsScanned),
+          Value(progress.bytesSent),
+          Value(task.outputRows),
+          null,
+          null,
+          timestamp(status.planned),
+          timestamp(status.planned),
+          timestamp(status.lastHeartbeat),
+          timestamp(status.ended)};
+}
+
 ValueRows tasks(const SystemScan& scan) {
   ValueRows rows;
-  const Value null;
   for (const auto& query : scan.coordinator.queries()) {
     const QueryStatus status = query->status();
-    if (!status.planned) continue;
-    const ExecutionProgress& progress = status.progress;
-    const Value time(floor<milliseconds>(progress.cpuTime).count());
-    rows.push_back({Value(scan.coordinator.nodeId()),
-                    Value(query->id() + ".0.0.0"),
-                    Value(query->id() + ".0"),
-                    Value(query->id()),
-                    Value(status.stateName()),
-                    Value(progress.splitsStarted),
-                    Value(0),
-                    Value(progress.splitsStarted - progress.splitsFinished),
-                    Value(progress.splitsFinished),
-                    time,
-                    time,
-                    null,
-                    Value(0),
-                    Value(progress.bytesScanned),
-                    Value(progress.rowsScanned),
-                    null,
-                    null,
-                    null,
-                    null,
-                    timestamp(status.planned),
-                    timestamp(status.planned),
-                    timestamp(status.lastHeartbeat),
-                    timestamp(status.ended)});
+    for (const TaskSummary& task : query->tasks())
+      rows.push_back(rowOf(task, scan.coordinator.nodeId(), query->id(), status));
   }
   return rows;
 }

@@ -6,7 +6,7 @@
 #include <arrow/type.h>
 #include <arrow/util/byte_size.h>
 
-#include "coordinator/machine.h"
+#include "base/machine.h"
 #include "vector/arrow_bridge.h"
 
 namespace skua::flight {

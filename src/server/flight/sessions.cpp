@@ -9,7 +9,7 @@
 
 #include <filesystem>
 
-#include "coordinator/machine.h"
+#include "base/machine.h"
 #include "server/request_headers.h"
 
 namespace skua::flight {

@@ -1,6 +1,6 @@
 #include <arrow/record_batch.h>
 
-#include "coordinator/machine.h"
+#include "base/machine.h"
 #include "server/flight/service.h"
 #include "sql/parser.h"
 

@@ -40,6 +40,8 @@ class Catalog {
   virtual bool remove(EntryKind kind, const TableName& name) = 0;
 
   virtual std::optional<TableVersion> load(const TableName& name) = 0;
+  /// The files of a table that another node has loaded.
+  virtual storage::FileSystem filesOf(const std::string& grant) = 0;
   /// A blank table, with the location and the credentials that a new one gets.
   virtual TableVersion stage(const TableName& name, const Fields& columns, std::optional<std::string> location) = 0;
   /// Stores the files first. If `current` is blank, this creates the table.

@@ -117,6 +117,8 @@ class JdbcCatalog final : public Catalog {
     });
   }
 
+  storage::FileSystem filesOf(const std::string& /*grant*/) override { return files_; }
+
   TableVersion stage(const TableName& name, const Fields& /*columns*/, std::optional<std::string> location) override {
     return {files_, cache_, blankMetadata(formatUuid(randomUuid()), location ? *location : newLocation(name))};
   }

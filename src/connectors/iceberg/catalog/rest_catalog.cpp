@@ -123,9 +123,17 @@ class RestCatalog final : public Catalog {
     const RestReply reply = client_->send("GET", path, nullptr, {kMissing});
     if (reply.status == kMissing) return std::nullopt;
     return reading(reply, [&](Json root) {
-      return TableVersion(filesFor(path, root), cache_, std::string(root["metadata-location"].string()),
-                          root["metadata"]);
+      const std::string grant = grantIn(root, path);
+      return TableVersion(filesOf(grant), cache_, std::string(root["metadata-location"].string()), root["metadata"])
+          .withGrant(grant);
     });
+  }
+
+  storage::FileSystem filesOf(const std::string& grant) override {
+    if (grant.empty()) return files_;
+    const storage::JsonDocument reply(grant);
+    auto stores = vended_.of(std::string(reply.root()["path"].string()), reply.root());
+    return stores ? files_.with(std::move(stores)) : files_;
   }
 
   TableVersion stage(const TableName& name, const Fields& columns, std::optional<std::string> location) override {
@@ -141,9 +149,11 @@ class RestCatalog final : public Catalog {
     if (reply.status == kConflict) fail(ErrorCode::TABLE_ALREADY_EXISTS, "Table '{}' already exists", name);
     return reading(reply, [&](Json root) {
       const Json staged = root["metadata"];
-      return TableVersion(filesFor(pathOf(EntryKind::Table, name), root), cache_,
+      const std::string grant = grantIn(root, pathOf(EntryKind::Table, name));
+      return TableVersion(filesOf(grant), cache_,
                           blankMetadata(staged["table-uuid"].string(), staged["location"].string(),
-                                        parseTextMap(staged.find("properties"))));
+                                        parseTextMap(staged.find("properties"))))
+          .withGrant(grant);
     });
   }
 
@@ -201,9 +211,14 @@ class RestCatalog final : public Catalog {
   }
 
  private:
-  storage::FileSystem filesFor(const std::string& path, Json reply) {
-    std::shared_ptr<storage::RemoteStores> stores = client_->asksForKeys() ? vended_.of(path, reply) : nullptr;
-    return stores ? files_.with(std::move(stores)) : files_;
+  /// The part of the reply about a table that VendedStores reads.
+  std::string grantIn(Json reply, const std::string& path) const {
+    if (!client_->asksForKeys()) return "";
+    json grant{{"path", path}, {"metadata", {{"location", reply["metadata"]["location"].raw()}}}};
+    for (const char* member : {"config", "storage-credentials"}) {
+      if (const std::optional<Json> value = reply.find(member)) grant[member] = value->raw();
+    }
+    return grant.dump();
   }
 
   void forEachItem(const std::string& pathWithQuery, const char* member, absl::FunctionRef<void(Json)> visit) {

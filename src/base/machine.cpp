@@ -1,4 +1,4 @@
-#include "coordinator/machine.h"
+#include "base/machine.h"
 
 #include <absl/strings/str_split.h>
 #include <sched.h>

@@ -1,8 +1,7 @@
-#include "exec/execution.h"
+// Runs the steps of one node's stages on the scheduler's threads.
 
 #include "base/cancellation.h"
-#include "exec/operators.h"
-#include "plan/explain.h"
+#include "exec/task_builder.h"
 
 namespace skua {
 namespace {
@@ -23,18 +22,31 @@ class FailingSupply final : public BufferSupply {
   std::atomic<int64_t> left_;
 };
 
+TaskReport::OfNode reportOf(const NodeStats& stats) {
+  return {.progress = {.splitsStarted = stats.splitsStarted,
+                       .splitsFinished = stats.splitsFinished,
+                       .rowsScanned = stats.rowsScanned,
+                       .bytesScanned = stats.bytesScanned,
+                       .rowsToScan = std::max(stats.rowsToScan.load(), stats.rowsScanned.load()),
+                       .peakMemoryBytes = stats.memory->peak(),
+                       .spilledBytes = stats.allowance ? stats.allowance->spilledBytes() : 0,
+                       .bytesSent = stats.bytesSent,
+                       .bytesReceived = stats.bytesReceived,
+                       .cpuTime = std::chrono::nanoseconds(stats.nanoseconds)},
+          .rows = stats.rows};
+}
+
 class Task final : public Execution, public std::enable_shared_from_this<Task> {
  public:
-  Task(StagedPlan stages, std::shared_ptr<QueryContext> context, Scheduler& scheduler, Workspace& workspace,
-       std::shared_ptr<ResultSink> sink)
+  Task(StagedPlan stages, std::shared_ptr<QueryContext> context, const Engine& engine, std::shared_ptr<ResultSink> sink,
+       std::shared_ptr<Peers> peers)
       : stages_(std::move(stages)),
         context_(std::move(context)),
-        scheduler_(scheduler),
+        scheduler_(engine.scheduler),
         sink_(std::move(sink)),
-        builder_(stages_, *context_, scheduler.threadCount(), workspace),
-        lastStep_(buildOutput(builder_, *stages_[0].root, sink_)) {
-    builder_.runtimeFilters.clear();
-    builder_.sharedRows.clear();
+        peers_(std::move(peers)),
+        builder_(stages_, *context_, scheduler_.threadCount(), engine.workspace, *peers_),
+        lastStep_(builder_.buildStages(sink_)) {
     if (const uint32_t failing = builder_.settings().failingAllocation)
       failingSupply_ = std::make_unique<FailingSupply>(failing);
   }
@@ -51,9 +63,11 @@ class Task final : public Execution, public std::enable_shared_from_this<Task> {
   void cancel(const Error& reason) override { stop(reason); }
 
   ExecutionProgress progress() const override {
-    const Counters& counters = builder_.counters;
-    return {counters.splitsStarted, counters.splitsFinished,    counters.rowsScanned,       counters.bytesScanned,
-            counters.rowsToScan,    context_->memory()->peak(), counters.workspace.spilled, served()};
+    ExecutionProgress total;
+    for (const NodeStats& stats : std::views::values(builder_.allStats())) total += reportOf(stats).progress;
+    total.peakMemoryBytes = context_->memory()->peak();
+    total.cpuTime = served();
+    return total;
   }
 
   bool isBlocked() const override {
@@ -61,18 +75,17 @@ class Task final : public Execution, public std::enable_shared_from_this<Task> {
     return std::ranges::all_of(seats_, [](const SeatPtr& seat) { return seat->state == State::Parked; });
   }
 
-  std::string explainAnalyze() const override {
-    const auto milliseconds = [](auto time) { return std::chrono::duration<double, std::milli>(time).count(); };
-    const std::string plan = explain(stages_, [&](const Plan& node) {
-      const NodeStats* stats = builder_.findStats(node);
-      if (stats == nullptr) return std::string();
-      const int64_t spilled = stats->allowance ? stats->allowance->spilledBytes() : 0;
-      return fmt::format("time: {:.2f}ms, rows: {}, memory: {}{}",
-                         milliseconds(std::chrono::nanoseconds(stats->nanoseconds)), stats->rows.load(),
-                         formatBytes(stats->memory->peak()), spilled > 0 ? ", spilled: " + formatBytes(spilled) : "");
-    });
-    return fmt::format("Elapsed: {:.2f}ms, CPU: {:.2f}ms, peak memory: {}\n{}", milliseconds(ended_ - started_),
-                       milliseconds(served()), formatBytes(context_->memory()->peak()), plan);
+  TaskReports reports() const override {
+    TaskReport report{progress()};
+    for (const Stage& stage : stages_) {
+      std::vector<TaskReport::OfNode>& parts = report.stages.emplace_back();
+      if (!builder_.runsHere(stage)) continue;
+      for (const Plan* node : nodesOf(*stage.root)) {
+        const auto found = builder_.allStats().find(node);
+        parts.push_back(found == builder_.allStats().end() ? TaskReport::OfNode() : reportOf(found->second));
+      }
+    }
+    return {{"", std::move(report)}};
   }
 
  private:
@@ -170,17 +183,15 @@ class Task final : public Execution, public std::enable_shared_from_this<Task> {
 
   void end() {
     builder_.release();
-    ended_ = Clock::now();
     stop(Error(ErrorCode::GENERIC_INTERNAL_ERROR, "The steps of the query wait for each other"));
     std::exchange(sink_, nullptr)->finish(failure_);
   }
 
-  const Clock::time_point started_ = Clock::now();
-  Clock::time_point ended_;
   const StagedPlan stages_;
   const std::shared_ptr<QueryContext> context_;
   Scheduler& scheduler_;
   std::shared_ptr<ResultSink> sink_;
+  const std::shared_ptr<Peers> peers_;
   TaskBuilder builder_;
   Step* const lastStep_;
   std::unique_ptr<FailingSupply> failingSupply_;
@@ -196,10 +207,9 @@ class Task final : public Execution, public std::enable_shared_from_this<Task> {
 
 }  // namespace
 
-std::shared_ptr<Execution> Execution::start(StagedPlan stages, std::shared_ptr<QueryContext> context,
-                                            Scheduler& scheduler, Workspace& workspace,
-                                            std::shared_ptr<ResultSink> sink) {
-  auto task = std::make_shared<Task>(std::move(stages), std::move(context), scheduler, workspace, std::move(sink));
+std::shared_ptr<Execution> startTask(StagedPlan stages, std::shared_ptr<QueryContext> context, const Engine& engine,
+                                     std::shared_ptr<ResultSink> sink, std::shared_ptr<Peers> peers) {
+  auto task = std::make_shared<Task>(std::move(stages), std::move(context), engine, std::move(sink), std::move(peers));
   task->begin();
   return task;
 }
