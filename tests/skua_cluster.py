@@ -20,7 +20,8 @@ class Worker(Program):
 
     def is_idle(self):
         info = self.info()
-        return info["tasks"] == info["queryMemoryBytes"] == 0
+        # The cache reserves a little ahead.
+        return info["tasks"] == 0 and info["queryMemoryBytes"] <= 1 << 20
 
     def kill(self):
         self.process.kill()

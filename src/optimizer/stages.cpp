@@ -130,9 +130,15 @@ class Cutter {
   }
 
   Part place(const Plan& plan, const Aggregate& node, const ColumnSet& /*needed*/) {
+    const auto hasState = [](const AggregateCall& call) { return call.state.has_value(); };
+    if (node.step == AggregateStep::Final && std::ranges::all_of(node.calls, hasState)) {
+      for (const AggregateCall& call : node.calls) onlyMerged_.insert(call.state.value().id);
+    }
     Part input = placeInput(plan, {});
+    const bool mayRepeatGroups = node.step == AggregateStep::Partial && !node.calls.empty() &&
+                                 onlyMerged_.contains(node.calls[0].state.value().id);
     const double groups = plan.estimatedRows.value_or(0);
-    if (!input.isSpread() || node.step == AggregateStep::Partial || input.placeKeysIn(node.keys))
+    if (!input.isSpread() || mayRepeatGroups || input.placeKeysIn(node.keys))
       return above(std::move(input), node, groups);
 
     Aggregate last = node;
@@ -315,6 +321,8 @@ class Cutter {
   /// Where rows go that must be in one place, and where tables are read.
   const Placement single_;
   const Placement scanning_;
+  /// States whose reader merges them and does nothing else. One with DISTINCT calls needs each group once.
+  ColumnSet onlyMerged_;
   StagedPlan stages_{1};
   absl::flat_hash_map<int32_t, Part> stored_;
 };
