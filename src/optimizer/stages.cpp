@@ -12,8 +12,9 @@ constexpr double kLeastSharedRows = 1'000'000;
 constexpr double kMostGatheredGroups = 10'000;
 /// A partial aggregation pays if it leaves less than this of the rows.
 constexpr double kMostGroupsPerRow = 0.5;
-/// What putting a row into a join's table costs, in bytes sent.
-constexpr double kBytesPerBuiltRow = 40;
+/// What it costs, in bytes sent, to put a row into a join's table, and to find the node for one.
+constexpr double kBytesPerBuiltRow = 24;
+constexpr double kBytesPerHashedRow = 8;
 /// No node should need more for a table that all have.
 constexpr double kMostBroadcastBytes = 256 << 20;
 
@@ -267,18 +268,21 @@ class Cutter {
       return;
     }
 
-    const auto bytesOf = [&](const Part& part, double rows) {
-      return rows * bytesPerRow(onlyNeeded(part.plan->outputs, read));
+    const auto widthOf = [&](const Part& part) { return bytesPerRow(onlyNeeded(part.plan->outputs, read)); };
+    const auto costToHash = [&](const Part& part, double rows) {
+      return rows * (kBytesPerHashedRow + widthOf(part) * (nodeCount_ - 1) / nodeCount_);
     };
-    // Runtime filters drop most of what would not match before it is sent.
-    const double leftBytes = bytesOf(
-        left, node.runtimeFilters.empty() ? left.rows() : std::min(left.rows(), plan.estimatedRows.value_or(0)));
-    const double rightBytes = bytesOf(right, right.rows());
+    // A filter on the only key drops what would not match before it is sent.
+    const bool isFiltered = node.keys.size() == 1 && !node.runtimeFilters.empty();
+    const double leftCost =
+        costToHash(left, isFiltered ? std::min(left.rows(), plan.estimatedRows.value_or(0)) : left.rows());
+    const double rightCost = costToHash(right, right.rows());
+    const double rightBytes = right.rows() * widthOf(right);
     std::optional<std::vector<size_t>> ofLeft = left.placeKeysIn(leftKeys);
     std::optional<std::vector<size_t>> ofRight = right.placeKeysIn(rightKeys);
-    if (ofLeft && ofRight && ofLeft != ofRight) (leftBytes < rightBytes ? ofLeft : ofRight).reset();
+    if (ofLeft && ofRight && ofLeft != ofRight) (leftCost < rightCost ? ofLeft : ofRight).reset();
 
-    const double hashingCost = ((ofLeft ? 0 : leftBytes) + (ofRight ? 0 : rightBytes)) * (nodeCount_ - 1) / nodeCount_;
+    const double hashingCost = (ofLeft ? 0 : leftCost) + (ofRight ? 0 : rightCost);
     const double copyingCost = (rightBytes + right.rows() * kBytesPerBuiltRow) * (nodeCount_ - 1);
     if (!canHash ||
         (canBroadcast && left.isSpread() && copyingCost < hashingCost && rightBytes < kMostBroadcastBytes)) {

@@ -6,7 +6,7 @@ namespace skua::cluster {
 namespace {
 
 constexpr size_t kWaitingPerNode = 64;
-/// A large file has several homes: one for each so many rows.
+/// A large file goes round the nodes, so many rows to each. Homes by chance would be too uneven for a few such files.
 constexpr int kHomeRowBits = 21;
 /// Small splits go out several at a time, so that a driver does not wait for each.
 constexpr int64_t kEnoughRowsPerDriver = 1 << 16;
@@ -45,14 +45,14 @@ SplitReply SplitDealer::deal(uint32_t node, uint32_t driverCount) {
 }
 
 SplitDealer::Hand& SplitDealer::homeOf(const Split& split) {
-  const int64_t part = split.source.empty() ? split.beginRow : split.beginRow >> kHomeRowBits;
-  const uint64_t hash = combineHashes(hashBytes(split.source), part);
-  Hand* home = nullptr;
-  uint64_t best = 0;
-  for (Hand& hand : hands_) {
-    if (const uint64_t score = hashInteger(hash ^ hand.seed); score >= best) best = score, home = &hand;
-  }
-  return *home;
+  const bool isOfFile = !split.source.empty();
+  const uint64_t hash = combineHashes(hashBytes(split.source), isOfFile ? 0 : split.beginRow);
+  ranking_.clear();
+  for (Hand& hand : hands_) ranking_.emplace_back(hashInteger(hash ^ hand.seed), &hand);
+  const auto home = ranking_.begin() + (isOfFile ? (split.beginRow >> kHomeRowBits) % std::ssize(hands_) : 0);
+  home == ranking_.begin() ? std::iter_swap(home, std::ranges::min_element(ranking_))
+                           : static_cast<void>(std::ranges::nth_element(ranking_, home));
+  return *home->second;
 }
 
 void SplitDealer::listFor(const Hand& hand) {

@@ -30,6 +30,7 @@ class SplitDealer {
 
   const std::unique_ptr<SplitSource> source_;
   std::vector<Hand> hands_;
+  std::vector<std::pair<uint64_t, Hand*>> ranking_;
   size_t waiting_ = 0;
   bool isListed_ = false;
 };

@@ -30,7 +30,7 @@ class Sending final : public Sink {
       : channel_(*channel),
         routing_(channel_.readerCount() == 1 ? Routing::Gather : node->routing),
         keys_(keys),
-        stagedEnough_(task->settings().batchRows * std::min(channel_.readerCount() / 4, kMostStagedBatches)),
+        stagedEnough_(task->settings().batchRows * std::min(channel_.readerCount() / 2, kMostStagedBatches)),
         stats_(*stats) {
     if (routing_ == Routing::ByPartition)
       partitioner_ = task->context().transaction(node->target.value().name().catalog).sink(*node->target);
