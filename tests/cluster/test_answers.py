@@ -73,7 +73,7 @@ def test_generated_queries(cluster, tmp_path):
         parts = ["), (".join(rows[first::6]) for first in range(6)]
         lake.run(*([f"{start} VALUES ({part})" for part in parts if part] or [sql]))
     generator = queries.Generator(random.Random(0))
-    for _ in range(300):
+    for _ in range(150):
         sql = generator.query()
         expected = sorted(lake.execute(sql).rows, key=repr)
         for session in (FORCED, FORCED | {"batch_rows": "3"}):

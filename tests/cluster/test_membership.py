@@ -59,7 +59,8 @@ def test_tasks_show_splits_and_bytes(cluster):
     assert all(f"on {worker.info()['nodeId']}: " in plan for worker in cluster.workers)
     [[stages, nodes, rows, splits, sent, received]] = cluster.rows(
         "SELECT count(DISTINCT stage_id), count(DISTINCT node_id), sum(processed_input_rows), sum(completed_splits), "
-        f"sum(output_bytes), sum(internal_network_input_bytes) FROM system.runtime.tasks WHERE query_id = '{pages[0]['id']}'"
+        "sum(output_bytes), sum(internal_network_input_bytes) FROM system.runtime.tasks "
+        f"WHERE query_id = '{pages[0]['id']}'"
     )
     assert (stages, nodes, rows) == (3, 4, 150_000)
     assert splits == pages[-1]["stats"]["completedSplits"] > 1
