@@ -23,16 +23,16 @@ class FailingSupply final : public BufferSupply {
 };
 
 TaskReport::OfNode reportOf(const NodeStats& stats) {
-  return {.progress = {.splitsStarted = stats.splitsStarted,
-                       .splitsFinished = stats.splitsFinished,
-                       .rowsScanned = stats.rowsScanned,
-                       .bytesScanned = stats.bytesScanned,
-                       .rowsToScan = std::max(stats.rowsToScan.load(), stats.rowsScanned.load()),
-                       .peakMemoryBytes = stats.memory->peak(),
-                       .spilledBytes = stats.allowance ? stats.allowance->spilledBytes() : 0,
-                       .bytesSent = stats.bytesSent,
-                       .bytesReceived = stats.bytesReceived,
-                       .cpuTime = std::chrono::nanoseconds(stats.nanoseconds)},
+  return {.progress = ExecutionProgress{.splitsStarted = stats.splitsStarted,
+                                        .splitsFinished = stats.splitsFinished,
+                                        .rowsScanned = stats.rowsScanned,
+                                        .bytesScanned = stats.bytesScanned,
+                                        .rowsToScan = std::max(stats.rowsToScan.load(), stats.rowsScanned.load()),
+                                        .peakMemoryBytes = stats.memory->peak(),
+                                        .spilledBytes = stats.allowance ? stats.allowance->spilledBytes() : 0,
+                                        .bytesSent = stats.bytesSent,
+                                        .bytesReceived = stats.bytesReceived,
+                                        .cpuTime = std::chrono::nanoseconds(stats.nanoseconds)},
           .rows = stats.rows};
 }
 
