@@ -3,6 +3,9 @@
 namespace skua::cluster {
 namespace {
 
+/// An announcement may have set out before the task arrived.
+constexpr uint32_t kMostOmissions = 2;
+
 std::vector<NodeAddress> addressesOf(const NodeAddress& coordinator, const std::vector<WorkerLink>& workers) {
   std::vector<NodeAddress> nodes{coordinator};
   nodes.append_range(std::views::transform(workers, &WorkerLink::address));
@@ -144,16 +147,26 @@ void Attempt::cancel(const Error& reason) {
   if (own) own->cancel(reason);
 }
 
-void Attempt::hear(const std::string& workerId, TaskStatus status) {
+void Attempt::hear(const std::string& workerId, const std::vector<TaskStatus>& tasks) {
   const std::optional<uint32_t> place = placeOf(workerId);
   if (!place) return;
+  const auto status = std::ranges::find(tasks, taskId(), &TaskStatus::id);
   std::unique_lock lock(mutex_);
-  if (remoteAt(*place).state == State::Done) return;
-  remoteAt(*place).report = std::move(status.report);
+  Remote& remote = remoteAt(*place);
+  if (remote.state == State::Done) return;
+  if (status == tasks.end()) {
+    const bool isDropped = remote.state == State::Running && ++remote.omissions > kMostOmissions;
+    lock.unlock();
+    if (isDropped) lose(workerId, "It dropped its task while it could not reach the coordinator");
+    return;
+  }
+  remote.omissions = 0;
+  remote.report = status->report;
   lock.unlock();
+  TaskFailure failure = status->failure;
   // A worker that cannot reach the coordinator is the one that is cut off.
-  if (status.failure.unreachable == 0U) status.failure.unreachable = place;
-  if (status.failure.error) abort(std::move(status.failure));
+  if (failure.unreachable == 0U) failure.unreachable = place;
+  if (failure.error) abort(std::move(failure));
 }
 
 void Attempt::lose(const std::string& workerId, std::string reason) {

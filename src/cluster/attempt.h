@@ -43,7 +43,8 @@ class Attempt final : public NetworkPeers, private ResultSink {
   void begin(std::function<void(Outcome)> onEnd);
   void cancel(const Error& reason);
   bool involves(const std::string& workerId) const { return placeOf(workerId).has_value(); }
-  void hear(const std::string& workerId, TaskStatus status);
+  /// Takes all that one announcement says.
+  void hear(const std::string& workerId, const std::vector<TaskStatus>& tasks);
   void lose(const std::string& workerId, std::string reason);
   SplitService& splitService() { return splits_; }
 
@@ -57,6 +58,8 @@ class Attempt final : public NetworkPeers, private ResultSink {
     std::shared_ptr<NodeClient> client;
     State state = State::Starting;
     TaskReport report;
+    /// Announcements in a row that have left the task out.
+    uint32_t omissions = 0;
   };
 
   std::unique_ptr<SplitSource> splits(uint32_t scan, const NodeList& nodes, const ScanRequest& request,

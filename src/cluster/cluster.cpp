@@ -39,7 +39,7 @@ void Cluster::handle(const HttpRequest& request, const Respond& respond) {
   if (request.target == kAnnouncementPath) {
     auto announcement = deserialize<Announcement>(request.body);
     if (announcement.node.host.empty()) announcement.node.host = request.peer;
-    return respond(binaryResponse(serialize(hear(std::move(announcement)))));
+    return respond(binaryResponse(serialize(hear(announcement))));
   }
   const std::shared_ptr<Attempt> attempt =
       findAttempt(std::string(absl::StripSuffix(absl::StripPrefix(request.target, kTaskPath), kSplitsSuffix)));
@@ -48,14 +48,11 @@ void Cluster::handle(const HttpRequest& request, const Respond& respond) {
                               [respond](const SplitReply& reply) { respond(binaryResponse(serialize(reply))); });
 }
 
-std::vector<std::string> Cluster::hear(Announcement announcement) {
+std::vector<std::string> Cluster::hear(const Announcement& announcement) {
   admit(announcement);
-  for (TaskStatus& status : announcement.tasks) {
-    if (const std::shared_ptr<Attempt> attempt = findAttempt(status.id))
-      attempt->hear(announcement.node.id, std::move(status));
-  }
   std::vector<std::string> wanted;
   for (const std::shared_ptr<Attempt>& attempt : attempts()) {
+    attempt->hear(announcement.node.id, announcement.tasks);
     if (attempt->involves(announcement.node.id)) wanted.push_back(attempt->taskId());
   }
   return wanted;

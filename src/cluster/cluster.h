@@ -41,7 +41,7 @@ class Cluster {
   void callWhenMembersMayChange(std::function<void()> retry);
   std::vector<std::shared_ptr<Attempt>> attempts() const;
   std::shared_ptr<Attempt> findAttempt(const std::string& id) const;
-  std::vector<std::string> hear(Announcement announcement);
+  std::vector<std::string> hear(const Announcement& announcement);
   void admit(const Announcement& announcement);
   void dismiss(const std::string& workerId, const std::string& reason);
   void retryWaiting();

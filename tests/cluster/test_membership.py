@@ -123,6 +123,7 @@ def test_workers_outlive_their_coordinator(tmp_path):
         assert worker.request("GET", "/v1/info/ready").status == 503
         cluster.process.send_signal(signal.SIGCONT)
         worker.wait_until(lambda: worker.request("GET", "/v1/info/ready").status == 200)
+        cluster.wait_until(lambda: cluster.retries() == 1)
         assert cluster.rows(GROUPS, session=FORCED) == [[10_000]]
 
 
