@@ -14,8 +14,6 @@ class Channel {
   bool isRead() const { return inbox_ != nullptr; }
 
   uint32_t readerCount() const { return outbox_->laneCount(); }
-  /// This node's place among the readers.
-  std::optional<uint32_t> ownReader() const { return ownReader_; }
   /// Finished once no reader wants more.
   Poll awaitRoom(const Waker& waker) const;
   /// These two return the bytes that will cross the network.
